@@ -1,0 +1,85 @@
+"""Import finders for the submodules of `mindspore`, for legacy paths, and for the modules that Sorus lacks."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from sorus._compat import catalogue
+from sorus._compat.legacy_paths import LEGACY_PATHS
+from sorus._compat.startup._sorus_alias import alias_spec
+
+_LEGACY_PARENTS = {path.rpartition(".")[0] for path in LEGACY_PATHS}
+
+
+def _is_aliased(name: str) -> bool:
+    """Whether `name` is a submodule of a `mindspore` that is Sorus: the real one may be imported beside it."""
+    return name.startswith("mindspore.") and sys.modules.get("mindspore") is sys.modules["sorus"]
+
+
+def _find_own(name: str) -> ModuleSpec | None:
+    parent_name = name.rpartition(".")[0]
+    parent = vars(import_module(parent_name))
+    if parent_name in _LEGACY_PARENTS:
+        parent.setdefault("__path__", [])  # one file here may be a package in MindSpore
+    return find_spec(name) if "__path__" in parent else None
+
+
+def import_submodule(module_name: str, name: str) -> ModuleType | None:
+    path = f"{module_name}.{name}"
+    return import_module(path) if _find_own(path) else None
+
+
+class SubmoduleAliases:
+    """Comes first, or the files of Sorus would be run a second time under MindSpore's name."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        own = _find_own(catalogue.sorus_path(name)) if _is_aliased(name) else None
+        if own is None:
+            return None
+        spec = alias_spec(name, own)
+        if own.name in _LEGACY_PARENTS and spec.submodule_search_locations is None:
+            spec.submodule_search_locations = []
+        return spec
+
+
+class AbsentFiles:
+    """Comes last, and so sees the paths that have no file."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name in LEGACY_PATHS:
+            return ModuleSpec(name, self, is_package=name in _LEGACY_PARENTS)  # type: ignore[arg-type]
+        if (name.startswith("sorus.") or _is_aliased(name)) and _is_import() and catalogue.has_module(name):
+            raise ModuleNotFoundError(catalogue.lacking(catalogue.mindspore_path(name)), name=name)
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        from sorus._compat.missing import submodule_or_error
+
+        sources = [import_module(source) for source in LEGACY_PATHS[module.__name__]]
+        names = sorted({name for source in sources for name in source.__all__})
+
+        def forward(name: str) -> Any:
+            if not name.startswith("__") and f"{module.__name__}.{name}" not in LEGACY_PATHS:
+                for source in sources:
+                    if name in vars(source):
+                        return vars(source)[name]
+            return submodule_or_error(module.__name__, name, sys._getframe().f_back)
+
+        vars(module).update(__all__=names, __dir__=lambda: names, __getattr__=forward)
+
+
+def _is_import() -> bool:
+    """Tells an import from a probe by `importlib.util.find_spec`, which must get None and no error."""
+    caller = sys._getframe(2).f_back  # above this function, the finder, and the loop over all finders
+    return caller is not None and caller.f_code.co_name == "_find_and_load_unlocked"
+
+
+def install() -> None:
+    sys.meta_path.insert(0, SubmoduleAliases())
+    sys.meta_path.append(AbsentFiles())

@@ -1,0 +1,1 @@
+LEGACY_PATHS: dict[str, tuple[str, ...]] = {}

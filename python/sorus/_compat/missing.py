@@ -1,0 +1,111 @@
+"""Errors that tell a name which Sorus lacks from a name which MindSpore lacks too."""
+
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from opcode import opmap
+from types import FrameType
+from typing import Any, NoReturn
+
+from sorus._compat import catalogue, finders
+
+__all__ = ["explain_missing_members", "missing_names"]
+
+_PYTORCH_HABITS = {
+    "sorus.nn.Linear": "Dense",
+    "sorus.nn.Module": "Cell",
+    "sorus.nn.ModuleDict": "CellDict",
+    "sorus.nn.ModuleList": "CellList",
+    "sorus.nn.Parameter": "mindspore.Parameter",
+    "sorus.nn.Sequential": "SequentialCell",
+}
+
+
+def missing_names(module_name: str) -> Callable[[str], Any]:
+    """Gives the `__getattr__` of a module that mirrors a MindSpore namespace, to be assigned on its last line.
+
+    It imports submodules on first use, and explains every other name. The module's classes that class_names.txt lists
+    are made to explain their missing members too.
+    """
+    namespace = vars(sys.modules[module_name])
+    for class_name, members in catalogue.class_members(module_name).items():
+        if class_name in namespace:
+            explain_missing_members(namespace[class_name], members)
+
+    def module_getattr(name: str) -> Any:
+        return submodule_or_error(module_name, name, sys._getframe().f_back)
+
+    return module_getattr
+
+
+def submodule_or_error(module_name: str, name: str, reader: FrameType | None) -> Any:
+    """The last resort for an attribute of a module, which the code in the frame `reader` asked for."""
+    __tracebackhide__ = True
+    if name.startswith("__") or not name.isidentifier():
+        raise AttributeError(f"module '{module_name}' has no attribute '{name}'")
+    if submodule := finders.import_submodule(module_name, name):
+        return submodule
+    # `from module import name` would replace an AttributeError with a message of its own.
+    if reader is not None and _is_importing_from(reader):
+        usual = f"cannot import name '{name}' from '{module_name}'"
+        raise ImportError(_explanation(module_name, name, usual), name=module_name)
+    # With `name` alone set, Python appends no second suggestion.
+    usual = f"module '{module_name}' has no attribute '{name}'"
+    raise AttributeError(_explanation(module_name, name, usual), name=name)
+
+
+def _is_importing_from(frame: FrameType) -> bool:
+    code, position = frame.f_code.co_code, frame.f_lasti
+    while code[position] == opmap["EXTENDED_ARG"]:
+        position += 2
+    return code[position] == opmap["IMPORT_FROM"]
+
+
+@lru_cache(maxsize=1024)  # programs call hasattr in their loops
+def _explanation(module_name: str, name: str, usual: str) -> str:
+    if catalogue.has_name(module_name, name):
+        return catalogue.lacking(f"{catalogue.mindspore_path(module_name)}.{name}")
+    spelling = _PYTORCH_HABITS.get(f"{module_name}.{name}") or _near_spelling(module_name, name)
+    return f"{usual}. Did you mean: '{spelling}'?" if spelling else usual
+
+
+def _near_spelling(module_name: str, name: str) -> str | None:
+    from difflib import get_close_matches
+
+    public = [known for known in dir(sys.modules[module_name]) if not known.startswith("_")]
+    same_letters = [known for known in public if known.lower() == name.lower()]
+    return next(iter(same_letters or get_close_matches(name, public, n=1, cutoff=0.75)), None)
+
+
+class _MissingMember:
+    """Raises when read. It has no `__set__`, so an instance or a subclass can still define the name."""
+
+    __slots__ = ("class_name", "name")
+
+    def __init__(self, class_name: str, name: str) -> None:
+        self.class_name = class_name
+        self.name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> NoReturn:
+        __tracebackhide__ = True
+        raise AttributeError(catalogue.lacking(f"{self.class_name}.{self.name}"), name=self.name)
+
+
+def explain_missing_members(cls: type, members: list[str]) -> None:
+    """Makes each of MindSpore's `members` that `cls` lacks raise an AttributeError that says so.
+
+    A `__getattr__` would be simpler, but its mere presence takes every attribute read off the interpreter's fast path.
+    """
+    for name in set(members).difference(dir(cls)):
+        setattr(cls, name, _MissingMember(cls.__name__, name))
+    if cls.__dir__ is object.__dir__:
+        cls.__dir__ = _present_members  # type: ignore[method-assign, assignment]
+
+
+def _present_members(self: object) -> list[str]:
+    from inspect import getattr_static
+
+    return [name for name in object.__dir__(self) if not isinstance(getattr_static(self, name, None), _MissingMember)]
+
+
+finders.install()
