@@ -1,0 +1,12 @@
+#pragma once
+
+#include "data/plan.h"
+
+namespace sorus::data {
+
+/// Reads row i as a copy of element i of each column. The columns are row-major, and equally long.
+Reader read_slices(std::vector<Tensor> columns);
+/// The rows of each reader in turn.
+Reader read_in_turn(std::vector<Reader> parts);
+
+}  // namespace sorus::data
