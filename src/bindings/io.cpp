@@ -1,0 +1,93 @@
+#include <cerrno>
+#include <string>
+#include <vector>
+
+#include "bindings/convert.h"
+#include "io/checkpoint.h"
+
+namespace sorus::bindings {
+namespace {
+
+/// Runs `work` without the GIL. A `FileError` becomes the subclass of OSError that its errno calls for.
+template <class Work>
+auto file_work(const Work& work) {
+  try {
+    const nb::gil_scoped_release released;
+    return work();
+  } catch (const io::FileError& error) {
+    errno = error.code();
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path().c_str());
+    throw nb::python_error();
+  }
+}
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+std::string bytes_of(PyObject* result) {
+  const auto bytes = nb::cast<nb::bytes>(checked(result));
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::string to_path(const nb::str& path) { return bytes_of(PyUnicode_EncodeFSDefault(path.ptr())); }
+
+io::CheckpointValue to_value(nb::handle value) {
+  if (!nb::isinstance<nb::str>(value)) return to_tensor(value, "data");
+  const std::string bytes = bytes_of(PyUnicode_AsEncodedString(value.ptr(), "utf-32-le", "surrogatepass"));
+  std::u32string text(bytes.size() / sizeof(char32_t), U'\0');
+  bytes.copy(reinterpret_cast<char*>(text.data()), bytes.size());
+  return text;
+}
+
+nb::object from_value(io::CheckpointValue value) {
+  if (auto* tensor = std::get_if<Tensor>(&value)) return to_python(std::move(*tensor));
+  const auto& text = std::get<std::u32string>(value);
+  int little_endian = -1;
+  return checked(PyUnicode_DecodeUTF32(reinterpret_cast<const char*>(text.data()),
+                                       static_cast<Py_ssize_t>(text.size() * sizeof(char32_t)), "surrogatepass",
+                                       &little_endian));
+}
+
+void save_checkpoint(const nb::str& path, const nb::dict& values, bool checksum) {
+  std::vector<io::NamedValue> named;
+  // Over a copy, as reading a lazy tensor runs Python code.
+  for (const auto [name, value] : nb::cast<nb::dict>(checked(PyDict_Copy(values.ptr())))) {
+    named.push_back({bytes_of(PyUnicode_AsEncodedString(name.ptr(), "utf-8", "surrogateescape")), to_value(value)});
+  }
+  const std::string file = to_path(path);
+  file_work([&] { io::save_checkpoint(file, named, {.checksum = checksum}); });
+}
+
+void open_checkpoint(io::CheckpointReader* reader, const nb::str& path) {
+  const std::string file = to_path(path);
+  file_work([&] { new (reader) io::CheckpointReader(file); });
+}
+
+nb::list entry_names(const io::CheckpointReader& reader) {
+  nb::list names;
+  for (const auto& entry : reader.entries()) {
+    names.append(checked(PyUnicode_DecodeUTF8(entry.name.data(), std::ssize(entry.name), "surrogateescape")));
+  }
+  return names;
+}
+
+nb::object read_entry(const io::CheckpointReader& reader, size_t index) {
+  const auto& entry = reader.entries().at(index);
+  return from_value(file_work([&] { return reader.read(entry); }));
+}
+
+}  // namespace
+
+void bind_io(nb::module_& module) {
+  module.def("save_checkpoint", &save_checkpoint);
+  nb::class_<io::CheckpointReader>(module, "CheckpointReader")
+      .def("__init__", &open_checkpoint)
+      .def("names", &entry_names)
+      .def("read", &read_entry)
+      .def("has_checksum", &io::CheckpointReader::has_checksum)
+      .def("verify_checksum", [](const io::CheckpointReader& reader) { file_work([&] { reader.verify_checksum(); }); });
+}
+
+}  // namespace sorus::bindings

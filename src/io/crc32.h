@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace sorus::io {
+
+/// The CRC-32 of zip and PNG. To continue one, pass the result for the earlier bytes as `so_far`.
+uint32_t crc32(std::string_view bytes, uint32_t so_far = 0);
+
+}  // namespace sorus::io
