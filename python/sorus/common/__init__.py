@@ -1,0 +1,22 @@
+"""Tensors, parameters, dtypes and the random seed."""
+
+from typing import TYPE_CHECKING
+
+from sorus._compat.missing import missing_names
+from sorus.common import dtype as dtype
+from sorus.common.dtype import *  # noqa: F403
+from sorus.common.parameter import Parameter as Parameter
+from sorus.common.parameter import ParameterTuple as ParameterTuple
+from sorus.common.seed import get_seed as get_seed
+from sorus.common.seed import set_seed as set_seed
+from sorus.common.tensor import Tensor as Tensor
+from sorus.common.tensor import from_numpy as from_numpy
+from sorus.common.tensor import is_tensor as is_tensor
+from sorus.common.tensor import tensor as tensor
+
+if not TYPE_CHECKING:  # type checkers follow the star import, but cannot read a computed list
+    __all__ = [
+        *dtype.__all__, "Parameter", "ParameterTuple", "Tensor", "dtype", "from_numpy", "get_seed", "is_tensor",
+        "set_seed", "tensor",
+    ]  # fmt: skip
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,42 @@
+"""Operations on tensors, as functions (`ops.concat`) and as classes (`ops.Concat`).
+
+Tensor's methods are these functions, so this package loads before Tensor exists. Its modules therefore import Tensor
+for annotations alone, and the few names that are built on Tensor are imported on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import sorus.common  # noqa: F401  # whichever package is asked for first, the loading starts from there
+from sorus._compat.missing import missing_names
+from sorus.ops import functional, operations
+from sorus.ops.functional import *  # noqa: F403
+from sorus.ops.operations import *  # noqa: F403
+from sorus.ops.primitive import Primitive as Primitive
+from sorus.ops.primitive import prim_attr_register as prim_attr_register
+
+_BUILT_ON_TENSOR = {
+    **dict.fromkeys(("GradOperation", "grad", "value_and_grad"), "sorus.autodiff"),
+    **dict.fromkeys(("Custom", "CustomRegOp", "DataType"), "sorus.ops.custom"),
+}
+_explain_missing = missing_names(__name__)
+
+if TYPE_CHECKING:
+    from sorus.autodiff import GradOperation as GradOperation
+    from sorus.autodiff import grad as grad
+    from sorus.autodiff import value_and_grad as value_and_grad
+    from sorus.ops.custom import Custom as Custom
+    from sorus.ops.custom import CustomRegOp as CustomRegOp
+    from sorus.ops.custom import DataType as DataType
+else:
+    __all__ = [*functional.__all__, *operations.__all__, *_BUILT_ON_TENSOR, "Primitive", "prim_attr_register"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _BUILT_ON_TENSOR:
+        return _explain_missing(name)
+    return globals().setdefault(name, getattr(importlib.import_module(_BUILT_ON_TENSOR[name]), name))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_BUILT_ON_TENSOR})

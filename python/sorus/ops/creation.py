@@ -1,0 +1,111 @@
+"""Functions that make tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sorus import _core
+from sorus._errors import error
+from sorus.common.dtype import Type, float32, float64, int32
+from sorus.common.tensor_data import from_host
+from sorus.ops._arguments import Operand, Shape, as_int, as_number, choose, require_rank, require_tensor
+
+if TYPE_CHECKING:
+    from sorus.common.tensor import Tensor
+
+
+def zeros(size: Shape, dtype: Type | None = None) -> Tensor:
+    """Zeros, in float32 unless told otherwise."""
+    return _core.full(size, 0.0, dtype)
+
+
+def ones(shape: Shape, dtype: Type | None = None) -> Tensor:
+    """Ones, in float32 unless told otherwise."""
+    return _core.full(shape, 1.0, dtype)
+
+
+def full(size: Shape, fill_value: Operand, *, dtype: Type | None = None) -> Tensor:
+    """`fill_value` everywhere, in its own dtype unless told otherwise."""
+    return _core.full(size, fill_value, dtype)
+
+
+def fill(type: Type, shape: Shape, value: Operand) -> Tensor:
+    """`full`, with the dtype first."""
+    return _core.full(shape, value, type)
+
+
+def full_like(input: Tensor, fill_value: Operand, *, dtype: Type | None = None) -> Tensor:
+    """`fill_value` in the shape of `input`, and in its dtype unless told otherwise."""
+    return _core.full(require_tensor(input).shape, fill_value, dtype or input.dtype)
+
+
+def zeros_like(input: Tensor, *, dtype: Type | None = None) -> Tensor:
+    """Zeros in the shape of `input`, and in its dtype unless told otherwise."""
+    return full_like(input, 0, dtype=dtype)
+
+
+def ones_like(input: Tensor, *, dtype: Type | None = None) -> Tensor:
+    """Ones in the shape of `input`, and in its dtype unless told otherwise."""
+    return full_like(input, 1, dtype=dtype)
+
+
+def arange(start: Operand = 0, end: Operand | None = None, step: Operand = 1, *, dtype: Type | None = None) -> Tensor:
+    """Counts from `start` to just before `end`; given one number, from zero to just before it."""
+    if end is None:
+        start, end = 0, start
+    return _core.arange(as_number(start, "start"), as_number(end, "end"), as_number(step, "step"), dtype)
+
+
+def evenly_spaced(start: Operand, end: Operand, steps: int, dtype: Type) -> Tensor:
+    """`linspace`, computed in float64 and then rounded to `dtype`."""
+    steps = as_int(steps, "steps", at_least=0)
+    along = _core.arange(0, steps, 1, float64) / max(steps - 1, 1)
+    return _core.cast((1 - along) * as_number(start, "start") + along * as_number(end, "end"), dtype)
+
+
+def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
+    """`steps` evenly spaced numbers that include both ends: float32, unless `start` is a float64 Tensor."""
+    return evenly_spaced(start, end, steps, float64 if getattr(start, "dtype", None) is float64 else float32)
+
+
+def eye(n: int, m: int | None = None, dtype: Type | None = None) -> Tensor:
+    """An `n` by `m` matrix with ones on its diagonal."""
+    rows = _core.arange(0, as_int(n, "n", at_least=0), 1, None)
+    columns = rows if m is None else _core.arange(0, as_int(m, "m", at_least=0), 1, None)
+    return _core.cast(rows[:, None] == columns, dtype or float32)
+
+
+def one_hot(indices: Tensor, depth: int, on_value: Operand = 1, off_value: Operand = 0, axis: int = -1) -> Tensor:
+    """Adds an axis of size `depth` that holds `on_value` at each index. An index outside it marks nothing."""
+    return _core.one_hot(indices, depth, on_value, off_value, axis)
+
+
+def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """Spreads each vector over the grid of all. "xy" swaps the first two axes, and "ij" does not."""
+    axes = list(range(len(inputs)))
+    if choose("indexing", indexing, {"xy": True, "ij": False}):
+        axes[:2] = reversed(axes[:2])
+    sizes = [require_rank(inputs[axis], "inputs", 0, 1).size for axis in axes]
+    lines = (
+        _core.reshape(line, (line.size, *[1] * (len(axes) - 1 - axis))) for line, axis in zip(inputs, axes, strict=True)
+    )
+    return tuple(_core.copy(_core.broadcast_to(line, sizes)) for line in lines)
+
+
+def scalar_to_tensor(input_x: bool | float, dtype: Type = float32) -> Tensor:
+    """A number as a 0-d Tensor."""
+    return _core.full((), as_number(input_x, "input_x"), dtype)
+
+
+def tuple_to_array(input_x: Sequence[float]) -> Tensor:
+    """Numbers as a 1-D Tensor: int32 if all are ints, else float32."""
+    if not isinstance(input_x, (tuple, list)):
+        raise error(TypeError, f"the 'input_x' must be a tuple of numbers, but got {type(input_x).__name__}.")
+    return from_host(input_x, int32 if all(isinstance(each, int) for each in input_x) else float32)
+
+
+__all__ = [
+    "arange", "eye", "fill", "full", "full_like", "linspace", "meshgrid", "one_hot", "ones", "ones_like",
+    "scalar_to_tensor", "tuple_to_array", "zeros", "zeros_like",
+]  # fmt: skip

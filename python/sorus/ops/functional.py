@@ -1,0 +1,50 @@
+"""The op functions, gathered from their families."""
+
+from typing import TYPE_CHECKING
+
+from sorus._compat.missing import missing_names
+from sorus.ops import (
+    activation,
+    arithmetic,
+    convolution,
+    creation,
+    higher_order,
+    indexing,
+    logic,
+    loss,
+    movement,
+    normalization,
+    ordering,
+    pooling,
+    products,
+    reduction,
+    sampling,
+    views,
+    writes,
+)
+from sorus.ops.activation import *  # noqa: F403
+from sorus.ops.arithmetic import *  # noqa: F403
+from sorus.ops.convolution import *  # noqa: F403
+from sorus.ops.creation import *  # noqa: F403
+from sorus.ops.higher_order import *  # noqa: F403
+from sorus.ops.indexing import *  # noqa: F403
+from sorus.ops.logic import *  # noqa: F403
+from sorus.ops.loss import *  # noqa: F403
+from sorus.ops.movement import *  # noqa: F403
+from sorus.ops.normalization import *  # noqa: F403
+from sorus.ops.ordering import *  # noqa: F403
+from sorus.ops.pooling import *  # noqa: F403
+from sorus.ops.products import *  # noqa: F403
+from sorus.ops.reduction import *  # noqa: F403
+from sorus.ops.sampling import *  # noqa: F403
+from sorus.ops.views import *  # noqa: F403
+from sorus.ops.writes import *  # noqa: F403
+
+_FAMILIES = (
+    activation, arithmetic, convolution, creation, higher_order, indexing, logic, loss, movement,
+    normalization, ordering, pooling, products, reduction, sampling, views, writes,
+)  # fmt: skip
+
+if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
+    __all__ = [name for family in _FAMILIES for name in family.__all__]
+__getattr__ = missing_names(__name__)

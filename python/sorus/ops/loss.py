@@ -1,0 +1,162 @@
+"""Losses. A `reduction` is "mean", "sum" or "none"."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sorus import _core
+from sorus._errors import error
+from sorus.common.dtype import float32, float64, int64, int_type, uint_type
+from sorus.ops._arguments import as_fraction, as_number, choose, require_rank, require_shape, require_tensor
+
+if TYPE_CHECKING:
+    from sorus.common.tensor import Tensor
+
+_REDUCTIONS = {"mean": _core.mean, "sum": _core.sum, "none": None}
+_LOG_FLOOR = 1e-12
+
+
+def _reduced(losses: Tensor, reduction: str) -> Tensor:
+    reduce = choose("reduction", reduction, _REDUCTIONS)
+    return losses if reduce is None else reduce(losses, None, False)
+
+
+def _difference(input: Tensor, target: Tensor) -> Tensor:
+    """Integers become float32 first, so that neither the difference wraps nor its mean truncates."""
+    kind = require_tensor(input).dtype
+    exact = input if kind.is_floating_point or kind.is_complex else _core.cast(input, float32)
+    return exact - require_tensor(target, "target")
+
+
+def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
+    """Squared differences."""
+    return _reduced(_core.square(_difference(input, target)), reduction)
+
+
+def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
+    """Absolute differences."""
+    return _reduced(_core.abs(_difference(input, target)), reduction)
+
+
+def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none") -> Tensor:
+    """Absolute differences, rounded off to a parabola within `beta` of zero."""
+    if as_number(beta, "beta") < 0:
+        raise error(ValueError, f"the 'beta' must not be negative, but got {beta}.")
+    gap = _core.abs(_difference(input, target))
+    return _reduced(_core.select(gap < beta, gap * gap / (2 * beta), gap - beta / 2) if beta else gap, reduction)
+
+
+def binary_cross_entropy(
+    logits: Tensor, labels: Tensor, weight: Tensor | None = None, reduction: str = "mean"
+) -> Tensor:
+    """The cross-entropy of `logits`, which here are probabilities, against `labels` of the same shape."""
+    require_shape(labels, "labels", require_tensor(logits, "logits").shape)
+    chances = logits if logits.dtype is float64 else _core.cast(logits, float32)  # the floor is 0 in float16
+    losses = (labels - 1) * _core.log(1 - chances + _LOG_FLOOR) - labels * _core.log(chances + _LOG_FLOOR)
+    return _core.cast(_reduced(losses if weight is None else losses * weight, reduction), logits.dtype)
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    pos_weight: Tensor | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """The cross-entropy of `sigmoid(input)` against `target`. `pos_weight` scales the positive term."""
+    require_shape(target, "target", require_tensor(input).shape)
+    positive = target if pos_weight is None else target * pos_weight
+    losses = positive * _core.softplus(-input) + (1 - target) * _core.softplus(input)
+    return _reduced(losses if weight is None else losses * weight, reduction)
+
+
+def _class_rows(scores: Tensor) -> Tensor:
+    """(classes,), (batch, classes) or (batch, classes, *spatial), as one row of classes for each prediction."""
+    if scores.ndim <= 2:
+        return scores if scores.ndim == 2 else scores[None]
+    return _core.flatten(_core.permute(scores, (0, *range(2, scores.ndim), 1)), 0, -2)
+
+
+def _prediction_shape(scores: Tensor) -> tuple[int, ...]:
+    return scores.shape[:1] + scores.shape[2:] if require_rank(scores, "input", at_least=1).ndim > 1 else ()
+
+
+def _label_vector(scores: Tensor, target: Tensor) -> Tensor:
+    if require_shape(target, "target", _prediction_shape(scores)).dtype not in int_type + uint_type:
+        raise error(TypeError, f"class labels must be integers, but got {target.dtype}.")
+    return _core.cast(target if target.ndim == 1 else _core.reshape(target, -1), int64)
+
+
+def reduced_by_share(losses: Tensor, shares: Tensor, shape: tuple[int, ...], reduction: str) -> Tensor:
+    """The mean of labelled losses divides by the total weight of the labels that count."""
+    if reduction == "mean":
+        return _core.sum(losses, None, False) / _core.sum(_core.cast(shares, losses.dtype), None, False)
+    return _reduced(_core.reshape(losses, shape), reduction)
+
+
+def label_losses(
+    log_chances: Tensor, target: Tensor, weight: Tensor | None, ignored: int, smoothing: float
+) -> tuple[Tensor, Tensor]:
+    """The negative log-likelihood of each label, and the weight that it carries, as vectors."""
+    labels, rows = _label_vector(log_chances, target), _class_rows(log_chances)
+    classes = rows.shape[1]
+    counted = labels != ignored
+    labels = _core.select(counted, labels, 0)
+    strays = labels[(labels < 0) | (labels >= classes)]
+    if strays.size:
+        raise error(ValueError, f"the labels must be in [0, {classes}), but got {strays[0]}.")
+    if weight is not None:
+        rows = rows * require_shape(weight, "weight", (classes,))
+    losses = -_core.gather_elements(rows, labels[:, None], 1)[:, 0]
+    if as_fraction(smoothing, "label_smoothing"):
+        losses = (1 - smoothing) * losses - smoothing * _core.mean(rows, 1, False)
+    return _core.select(counted, losses, 0), counted if weight is None else weight[labels] * counted
+
+
+def nll_loss(
+    inputs: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    """Minus the log-probability, with classes on axis 1, of each label other than `ignore_index`."""
+    losses, shares = label_losses(inputs, target, weight, ignore_index, label_smoothing)
+    return reduced_by_share(losses, shares, target.shape, reduction)
+
+
+def _soft_cross_entropy(logits: Tensor, chances: Tensor, weight: Tensor | None, smoothing: float) -> Tensor:
+    rows, wanted = _class_rows(logits), _class_rows(chances)
+    classes = rows.shape[1]
+    if as_fraction(smoothing, "label_smoothing"):
+        wanted = wanted * (1 - smoothing) + smoothing / classes
+    if weight is not None:
+        wanted = wanted * require_shape(weight, "weight", (classes,))
+    return _core.reshape(-_core.sum(wanted * _core.log_softmax(rows, 1), 1, False), _prediction_shape(logits))
+
+
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    """The cross-entropy of logits, with classes on axis 1, against integer labels or probabilities of their shape."""
+    require_rank(input, "input", at_least=1)
+    if require_tensor(target, "target").shape == input.shape and target.dtype.is_floating_point:
+        return _reduced(_soft_cross_entropy(input, target, weight, label_smoothing), reduction)
+    if weight is not None or label_smoothing:
+        log_chances = _core.log_softmax(input, min(1, input.ndim - 1))
+        return nll_loss(log_chances, target, weight, ignore_index, reduction, label_smoothing)
+    labels = _label_vector(input, target)
+    losses = _core.cross_entropy(_class_rows(input), labels, ignore_index)
+    return reduced_by_share(losses, labels != ignore_index, target.shape, reduction)
+
+
+__all__ = [
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "l1_loss", "mse_loss", "nll_loss",
+    "smooth_l1_loss",
+]  # fmt: skip

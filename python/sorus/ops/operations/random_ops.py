@@ -1,0 +1,69 @@
+"""The classes of the random ops. With a seed other than 0, each instance runs through the same draws."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sorus import _core
+from sorus.common.dtype import float32, int32
+from sorus.common.seed import require_seed
+from sorus.ops._arguments import Shape, as_fraction, as_int
+from sorus.ops._streams import Key
+from sorus.ops.primitive import Primitive, configurable
+
+if TYPE_CHECKING:
+    from sorus.common.tensor import Tensor
+
+
+class _Seeded(Primitive):
+    _draws = 0
+
+    def _key(self, first: int, second: int) -> Key:
+        if require_seed(first) == require_seed(second) == 0:
+            return None
+        self._draws += 1
+        return (first ^ (second << 31)) % 2**63, self._draws
+
+
+@configurable
+class _Sampler(_Seeded):
+    seed: int = 0
+    seed2: int = 0
+
+
+class StandardNormal(_Sampler):
+    """Standard normal draws, in float32."""
+
+    def __call__(self, shape: Shape) -> Tensor:
+        return _core.normal(shape, float32, self._key(self.seed, self.seed2))
+
+
+class UniformReal(_Sampler):
+    """Uniform draws from [0, 1), in float32."""
+
+    def __call__(self, shape: Shape) -> Tensor:
+        return _core.uniform(shape, float32, self._key(self.seed, self.seed2))
+
+
+class UniformInt(_Sampler):
+    """Integers drawn evenly from [minval, maxval), in int32."""
+
+    def __call__(self, shape: Shape, minval: Tensor | int, maxval: Tensor | int) -> Tensor:
+        low, high = as_int(minval, "minval"), as_int(maxval, "maxval")
+        return _core.randint(shape, low, high, int32, self._key(self.seed, self.seed2))
+
+
+@configurable
+class Dropout(_Seeded):
+    """Keeps each element with probability `keep_prob`, scaled up. Gives the result, and ones where it kept."""
+
+    keep_prob: float = 0.5
+    Seed0: int = 0
+    Seed1: int = 0
+
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        values, kept = _core.dropout(x, 1 - as_fraction(self.keep_prob, "keep_prob"), self._key(self.Seed0, self.Seed1))
+        return values, _core.cast(kept, values.dtype)
+
+
+__all__ = ["Dropout", "StandardNormal", "UniformInt", "UniformReal"]

@@ -1,0 +1,99 @@
+"""The base of the op classes, which are configured and then called: `Concat(1)((a, b))`."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+
+from sorus._compat.missing import missing_names
+from sorus._errors import error
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Self = TypeVar("_Self", bound="Primitive")
+
+# A decorator that makes a primitive's annotated attributes the arguments of its constructor.
+if TYPE_CHECKING:
+    from dataclasses import dataclass as configurable
+else:
+    configurable = dataclass(eq=False, repr=False)
+
+
+class Primitive:
+    """An op with settings, which are its attributes. A subclass defines `__call__`."""
+
+    name = "Primitive"
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.name = cls.__name__
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise error(
+            NotImplementedError, f"the primitive '{self.name}' has no kernel: define its __call__, or use ops.Custom."
+        )
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{key}={value}" for key, value in self.attrs.items())
+        return f"Prim[{self.name}]<{settings}>" if settings else f"Prim[{self.name}]"
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The settings, by name."""
+        return {key: value for key, value in vars(self).items() if key != "name" and not key.startswith("_")}
+
+    def add_prim_attr(self: _Self, name: str, value: object) -> _Self:
+        """Adds or changes a setting."""
+        setattr(self, name, value)
+        return self
+
+    def set_device(self: _Self, device_target: str) -> _Self:
+        """Notes a preferred device. The op still runs where its inputs are."""
+        return self.add_prim_attr("primitive_target", device_target)
+
+    def shard(self: _Self, in_strategy: object = None, out_strategy: object = None) -> _Self:
+        """Notes how to split the op over devices, which changes nothing on one."""
+        return self.add_prim_attr("in_strategy", in_strategy).add_prim_attr("out_strategy", out_strategy)
+
+
+class Plain(Primitive, Generic[_Arguments, _Result]):
+    """A primitive without settings, which stands for a function."""
+
+    _function: Callable[_Arguments, _Result]
+
+    def __init__(self) -> None:
+        """There is nothing to configure."""
+
+    def __call__(self, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        return self._function(*args, **kwargs)
+
+
+def plain(name: str, function: Callable[_Arguments, _Result]) -> type[Plain[_Arguments, _Result]]:
+    """Declares the primitive of `sorus.ops` that calls `function`."""
+    members = {"_function": staticmethod(function), "__doc__": function.__doc__, "__module__": "sorus.ops.operations"}
+    return type(name, (Plain,), members)
+
+
+def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """A decorator for a primitive's `__init__`, which stores each argument as a setting."""
+    signature = inspect.signature(fn)
+
+    @functools.wraps(fn)
+    def initialize(self: Primitive, *args: Any, **kwargs: Any) -> None:
+        given = signature.bind(self, *args, **kwargs)
+        given.apply_defaults()
+        for name, value in list(given.arguments.items())[1:]:
+            self.add_prim_attr(name, value)
+        fn(self, *args, **kwargs)
+
+    return initialize
+
+
+__all__ = ["Primitive", "configurable", "plain", "prim_attr_register"]
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,216 @@
+"""A tensor's shape, and views of it, which are written through both ways."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from sorus import _core
+from sorus._errors import error
+from sorus.common.dtype import Type
+from sorus.ops._arguments import (
+    Axes,
+    Ints,
+    Shape,
+    all_if_empty,
+    as_axis,
+    as_int,
+    as_ints,
+    choose,
+    is_tensor,
+    require_rank,
+    require_tensor,
+)
+
+if TYPE_CHECKING:
+    from sorus.common.tensor import Tensor
+
+
+def shape(input_x: Tensor) -> tuple[int, ...]:
+    """The size of each axis."""
+    return require_tensor(input_x, "input_x").shape
+
+
+def dtype(x: Tensor) -> Type:
+    """The type of the elements."""
+    return require_tensor(x, "x").dtype
+
+
+def rank(input_x: Tensor) -> int:
+    """The number of axes."""
+    return require_tensor(input_x, "input_x").ndim
+
+
+def size(input_x: Tensor) -> int:
+    """The number of elements."""
+    return require_tensor(input_x, "input_x").size
+
+
+def numel(input: Tensor) -> int:
+    """Another name for `size`."""
+    return require_tensor(input).size
+
+
+def reshape(input: Tensor, shape: Shape) -> Tensor:
+    """The same elements, in row-major order, in a new shape. One size may be -1."""
+    return _core.reshape(input, shape)
+
+
+def flatten(input: Tensor, order: str = "C", *, start_dim: int = 1, end_dim: int = -1) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`. Order "F" first reverses all the axes."""
+    if order != "C" and choose("order", order, {"C": False, "F": True}):
+        input = reverse_axes(input)
+    if require_tensor(input).ndim < 2 and start_dim == 1:
+        start_dim = 0
+    return _core.flatten(input, start_dim, end_dim)
+
+
+def ravel(input: Tensor) -> Tensor:
+    """All the elements along one axis."""
+    return _core.reshape(input, -1)
+
+
+def transpose(input: Tensor, dims: Sequence[int]) -> Tensor:
+    """Reorders the axes: axis `i` of the result is axis `dims[i]` of `input`."""
+    return _core.permute(input, dims)
+
+
+def permute(input: Tensor, axis: Sequence[int]) -> Tensor:
+    """Another name for `transpose`."""
+    return _core.permute(input, axis)
+
+
+def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    """Exchanges two axes."""
+    return _core.swap_axes(input, axis0, axis1)
+
+
+def reverse_axes(input: Tensor) -> Tensor:
+    """Puts the axes in the opposite order."""
+    return _core.permute(input, tuple(reversed(range(require_tensor(input).ndim))))
+
+
+def t(input: Tensor) -> Tensor:
+    """Transposes a matrix. A vector or a scalar stays as it is."""
+    return reverse_axes(require_rank(input, "input", 0, 1, 2))
+
+
+def expand_dims(input_x: Tensor, axis: int) -> Tensor:
+    """Inserts an axis of size one."""
+    return _core.expand_dims(input_x, axis)
+
+
+def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    """Another name for `expand_dims`."""
+    return _core.expand_dims(input, dim)
+
+
+def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
+    """Removes those of the given axes, or of all, that have size one."""
+    return _core.squeeze(input, all_if_empty(axis))
+
+
+def broadcast_to(input: Tensor, shape: Shape) -> Tensor:
+    """Stretches axes of size one, and adds leading axes, without copying. -1 keeps a size."""
+    return _core.broadcast_to(input, shape)
+
+
+def narrow(input: Tensor, axis: int, start: int, length: int) -> Tensor:
+    """`length` entries of one axis, from `start` on."""
+    return _core.narrow(input, axis, start, length)
+
+
+def slice(input_x: Tensor, begin: Sequence[int], size: Sequence[int]) -> Tensor:
+    """The block that has its corner at `begin`. A size of -1 runs to the end of its axis."""
+    starts, lengths = as_ints(begin, "begin"), as_ints(size, "size")
+    if not len(starts) == len(lengths) == rank(input_x):
+        raise error(
+            ValueError,
+            f"'begin' and 'size' need an entry for each axis of {input_x.shape}, but got {starts} and {lengths}.",
+        )
+    for axis, (start, length, whole) in enumerate(zip(starts, lengths, input_x.shape, strict=True)):
+        input_x = _core.narrow(input_x, axis, start, len(range(whole)[start:]) if length == -1 else length)
+    return input_x
+
+
+def strided_slice(
+    input_x: Tensor,
+    begin: Sequence[int],
+    end: Sequence[int],
+    strides: Sequence[int],
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> Tensor:
+    """`input_x[begin[0]:end[0]:strides[0], ...]`.
+
+    Bit `i` of each mask changes entry `i`: it omits the start, omits the end, or becomes `...`, None or `begin[i]`.
+    """
+    parts = as_ints(begin, "begin"), as_ints(end, "end"), as_ints(strides, "strides")
+    if len(set(map(len, parts))) != 1:
+        raise error(ValueError, f"'begin', 'end' and 'strides' must be equally long, but got {parts}.")
+    index: list[Any] = []
+    for position, (start, stop, step) in enumerate(zip(*parts, strict=True)):
+        bit = 1 << position
+        if bit & ellipsis_mask:
+            index.append(...)
+        elif bit & new_axis_mask:
+            index.append(None)
+        elif bit & shrink_axis_mask:
+            index.append(start)
+        else:
+            index.append(builtins.slice(None if bit & begin_mask else start, None if bit & end_mask else stop, step))
+    return require_tensor(input_x, "input_x")[tuple(index)]
+
+
+def length_along(input: Tensor, axis: int) -> int:
+    """The size of one axis."""
+    return require_tensor(input).shape[as_axis(axis, input.ndim)]
+
+
+def split(tensor: Tensor, split_size_or_sections: Ints, axis: int = 0) -> tuple[Tensor, ...]:
+    """Cuts an axis into pieces of one size, of which the last may be short, or of the listed sizes."""
+    length = length_along(tensor, axis)
+    if isinstance(split_size_or_sections, (tuple, list)):
+        sizes = as_ints(split_size_or_sections, "split_size_or_sections")
+        if sum(sizes) != length or min(sizes, default=0) < 0:
+            raise error(ValueError, f"the sizes must not be negative and must add up to {length}, but got {sizes}.")
+    else:
+        step = as_int(split_size_or_sections, "split_size_or_sections", at_least=1)
+        sizes = tuple(min(step, length - start) for start in range(0, max(length, 1), step))
+    ends = itertools.accumulate(sizes)
+    return tuple(_core.narrow(tensor, axis, end - count, count) for end, count in zip(ends, sizes, strict=True))
+
+
+def chunk(input: Tensor, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+    """Cuts an axis into at most `chunks` pieces of one size, of which the last may be short."""
+    return split(input, max(-(-length_along(input, axis) // as_int(chunks, "chunks", at_least=1)), 1), axis)
+
+
+def unstack(input_x: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
+    """The entries along an axis, each without that axis."""
+    length = length_along(input_x, axis)
+    return tuple(_core.squeeze(_core.narrow(input_x, axis, position, 1), axis) for position in range(length))
+
+
+def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """Another name for `unstack`."""
+    return unstack(input, dim)
+
+
+def stop_gradient(value: Any) -> Any:
+    """The same values, through which no gradient passes. Tuples and lists are searched for Tensors."""
+    if isinstance(value, (tuple, list)):
+        return (list if isinstance(value, list) else tuple)(map(stop_gradient, value))
+    return _core.stop_gradient(value) if is_tensor(value) else value
+
+
+__all__ = [
+    "broadcast_to", "chunk", "dtype", "expand_dims", "flatten", "narrow", "numel", "permute", "rank", "ravel",
+    "reshape", "shape", "size", "slice", "split", "squeeze", "stop_gradient", "strided_slice", "swapaxes", "t",
+    "transpose", "unbind", "unsqueeze", "unstack",
+]  # fmt: skip
