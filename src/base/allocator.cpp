@@ -1,0 +1,146 @@
+#include "base/allocator.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+
+namespace sorus {
+namespace {
+
+constexpr size_t kAlignment = 64;
+constexpr size_t kSmallestCached = size_t{4} << 10;
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kSmallestChunk = size_t{64} << 20;
+
+constexpr size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+[[noreturn]] void out_of_memory(size_t bytes) {
+  fail(ErrorKind::Memory, "there is not enough memory for ", bytes, " bytes (", bytes >> 20, " MiB).");
+}
+
+/// Best fit over large mapped chunks. Neighbouring free blocks merge, so that changing shapes reuse the same memory.
+class HostAllocator final : public Allocator {
+ public:
+  HostAllocator() {
+    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                   [] { instance().mutex_.unlock(); });
+  }
+
+  /// Never destroyed, because tensors may outlive every other static object.
+  static HostAllocator& instance() {
+    static auto* allocator = new HostAllocator();
+    return *allocator;
+  }
+
+  void* allocate(size_t bytes) override {
+    const size_t size = round_up(std::max<size_t>(bytes, 1), kAlignment);
+    if (size < kSmallestCached) {
+      void* memory = std::aligned_alloc(kAlignment, size);
+      if (memory == nullptr) out_of_memory(bytes);
+      return memory;
+    }
+    const std::scoped_lock lock(mutex_);
+    if (by_size_.lower_bound({size, nullptr}) == by_size_.end()) map_chunk(size);
+    const auto [available, start] = *by_size_.lower_bound({size, nullptr});
+    remove_free(start, available);
+    if (available > size) add_free(start + size, available - size);
+    usage_.in_use += size;
+    return start;
+  }
+
+  void release(void* memory, size_t bytes) override {
+    size_t size = round_up(std::max<size_t>(bytes, 1), kAlignment);
+    if (size < kSmallestCached) {
+      std::free(memory);
+      return;
+    }
+    const std::scoped_lock lock(mutex_);
+    usage_.in_use -= size;
+    auto* start = static_cast<std::byte*>(memory);
+    if (const auto after = by_address_.find(start + size); after != by_address_.end()) {
+      size += after->second;
+      remove_free(after->first, after->second);
+    }
+    if (auto before = by_address_.lower_bound(start); before != by_address_.begin()) {
+      const auto [before_start, before_size] = *--before;
+      if (before_start + before_size == start) {
+        remove_free(before_start, before_size);
+        start = before_start;
+        size += before_size;
+      }
+    }
+    add_free(start, size);
+  }
+
+  bool is_host() const override { return true; }
+
+  HostMemory usage() {
+    const std::scoped_lock lock(mutex_);
+    return usage_;
+  }
+
+ private:
+  struct Chunk {
+    void* mapping;
+    size_t size;
+  };
+
+  void add_free(std::byte* start, size_t size) {
+    by_address_.emplace(start, size);
+    by_size_.emplace(size, start);
+  }
+
+  void remove_free(std::byte* start, size_t size) {
+    by_size_.erase({size, start});
+    by_address_.erase(start);
+  }
+
+  void map_chunk(size_t needed) {
+    unmap_free_chunks();  // all are too small, or we would not be here
+    const size_t size = round_up(std::max(needed, kSmallestChunk), kHugePage);
+    // The spare page aligns the chunk, and keeps it from touching another, with whose blocks its own would merge.
+    void* mapping = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) out_of_memory(needed);
+    const auto address = reinterpret_cast<uintptr_t>(mapping);
+    std::byte* start = static_cast<std::byte*>(mapping) + (round_up(address, kHugePage) - address);
+#ifdef MADV_HUGEPAGE
+    madvise(start, size, MADV_HUGEPAGE);
+#endif
+    chunks_.emplace(start, Chunk{mapping, size});
+    usage_.reserved += size;
+    add_free(start, size);
+  }
+
+  void unmap_free_chunks() {
+    std::erase_if(chunks_, [&](const auto& entry) {
+      const auto& [start, chunk] = entry;
+      if (!by_size_.contains({chunk.size, start})) return false;
+      remove_free(start, chunk.size);
+      munmap(chunk.mapping, chunk.size + kHugePage);
+      usage_.reserved -= chunk.size;
+      return true;
+    });
+  }
+
+  std::mutex mutex_;
+  std::map<std::byte*, Chunk> chunks_;
+  std::map<std::byte*, size_t> by_address_;
+  std::set<std::pair<size_t, std::byte*>> by_size_;
+  HostMemory usage_{};
+};
+
+}  // namespace
+
+Allocator& host_allocator() { return HostAllocator::instance(); }
+
+HostMemory host_memory() { return HostAllocator::instance().usage(); }
+
+}  // namespace sorus
