@@ -1,0 +1,30 @@
+#pragma once
+
+#include "ir/primitive.h"
+
+namespace sorus {
+
+struct Kernel {
+  /// Fills `outputs`. Inputs have any strides. An output may share the memory of the input that it updates, so a
+  /// kernel that updates finds its errors before it writes. Kernels are reentrant.
+  void (*run)(const Call& call, TensorSpan outputs);
+  /// Declining a call sends it to the primitive's decomposition. Null accepts all.
+  bool (*accepts)(const Call& call) = nullptr;
+};
+
+/// A device. It needs kernels only for the primitives that have no decomposition.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Allocator& allocator() = 0;
+  /// Null if there is none.
+  virtual const Kernel* find_kernel(const Primitive& primitive) const = 0;
+  /// Copies between tensors of one shape and dtype, with any strides, on this device or on the host.
+  /// Memory on the host is ready when it returns.
+  virtual void copy(const Tensor& from, const Tensor& to) = 0;
+};
+
+Backend& cpu_backend();
+
+}  // namespace sorus

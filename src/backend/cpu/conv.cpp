@@ -1,0 +1,96 @@
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/onednn.h"
+#include "backend/cpu/strided.h"
+
+namespace sorus::cpu {
+namespace {
+
+using Desc = dnnl::memory::desc;
+using onednn::dims_of;
+using onednn::Plan;
+
+enum class Pass : uint8_t { Forward, ForwardWithBias, Input, Weight };
+
+Desc describe(const Layout& layout) {
+  return {dims_of(layout.shape), dnnl::memory::data_type::f32, dims_of(layout.strides)};
+}
+
+Plan make_plan(Pass pass, const ConvAttrs& conv, const Dims& image_shape, const Dims& output_shape) {
+  const Window& window = conv.window;
+  Dims weight_shape = joined({output_shape[1] / conv.groups, image_shape[1] / conv.groups}, window.kernel);
+  if (conv.groups > 1) weight_shape.insert(0, conv.groups);
+  const Desc image = describe(Layout::channels_last(image_shape));
+  const Desc output = describe(Layout::channels_last(output_shape));
+  const Desc weight = describe(Layout::row_major(weight_shape));
+  const Desc any_weight(dims_of(weight_shape), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any);
+  const Desc bias = pass == Pass::ForwardWithBias ? describe(Layout::row_major({output_shape[1]})) : Desc();
+
+  dnnl::memory::dims gaps;
+  for (const int64_t dilation : window.dilation) gaps.push_back(dilation - 1);
+  const auto stride = dims_of(window.stride);
+  const auto before = dims_of(window.before);
+  const auto after = dims_of(window.after);
+  constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+  const dnnl::convolution_forward::primitive_desc forward(onednn::engine(), dnnl::prop_kind::forward_training, kDirect,
+                                                          image, any_weight, bias, output, stride, gaps, before, after,
+                                                          onednn::attributes());
+  if (pass == Pass::Input) {
+    return {dnnl::convolution_backward_data::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
+                                                            gaps, before, after, forward, onednn::attributes()),
+            {{DNNL_ARG_DIFF_SRC, image, true}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DIFF_DST, output}}};
+  }
+  if (pass == Pass::Weight) {
+    return {dnnl::convolution_backward_weights::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
+                                                               gaps, before, after, forward, onednn::attributes()),
+            {{DNNL_ARG_SRC, image}, {DNNL_ARG_DIFF_WEIGHTS, weight, true}, {DNNL_ARG_DIFF_DST, output}}};
+  }
+  std::vector<Plan::Argument> arguments{{DNNL_ARG_SRC, image}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DST, output, true}};
+  if (pass == Pass::ForwardWithBias) arguments.push_back({DNNL_ARG_BIAS, bias});
+  return {forward, arguments};
+}
+
+/// Each pass reads two of image, weight and output, and writes the third.
+void run_pass(Pass pass, const Call& call, const Tensor& image, const Tensor& weight, const Tensor& output,
+              const Tensor& bias = {}) {
+  const auto& conv = call.attrs.as<ConvAttrs>();
+  const Window& window = conv.window;
+  onednn::PlanKey key{static_cast<int64_t>(pass), conv.groups, output.size(1)};
+  for (const Dims* part : {&image.shape(), &window.kernel, &window.stride, &window.dilation, &window.before, &window.after}) {
+    key.append(part->begin(), part->end());
+  }
+  Plan& plan = onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, image.shape(), output.shape()); });
+  plan.run({image.data(), weight.data(), output.data(), bias ? bias.data() : nullptr});
+}
+
+void conv(const Call& call, TensorSpan outputs) {
+  const Tensor bias = call.inputs.size() > 2 ? row_major(call.inputs[2]) : Tensor();
+  run_pass(bias ? Pass::ForwardWithBias : Pass::Forward, call, channels_last(call.inputs[0]), row_major(call.inputs[1]),
+           outputs[0], bias);
+}
+
+void conv_grad_input(const Call& call, TensorSpan outputs) {
+  run_pass(Pass::Input, call, outputs[0], row_major(call.inputs[1]), channels_last(call.inputs[0]));
+}
+
+void conv_grad_weight(const Call& call, TensorSpan outputs) {
+  run_pass(Pass::Weight, call, channels_last(call.inputs[0]), outputs[0], channels_last(call.inputs[1]));
+}
+
+/// Padding so wide that a window sees nothing else is rare, and left to the decomposition.
+bool accepts(const Call& call) {
+  const Window& window = call.attrs.as<ConvAttrs>().window;
+  for (size_t i = 0; i < window.kernel.size(); ++i) {
+    if (std::max(window.before[i], window.after[i]) > (window.kernel[i] - 1) * window.dilation[i]) return false;
+  }
+  return accepts_float32(call);
+}
+
+}  // namespace
+
+void add_conv_kernels(KernelTable& table) {
+  table["conv"] = {conv, accepts};
+  table["conv_grad_input"] = {conv_grad_input, accepts};
+  table["conv_grad_weight"] = {conv_grad_weight, accepts};
+}
+
+}  // namespace sorus::cpu

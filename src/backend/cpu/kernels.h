@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "backend/backend.h"
+
+namespace sorus::cpu {
+
+/// By the name of their primitive.
+using KernelTable = std::unordered_map<std::string_view, Kernel>;
+
+void add_movement_kernels(KernelTable& table);
+void add_gather_kernels(KernelTable& table);
+void add_reduce_kernels(KernelTable& table);
+void add_axis_kernels(KernelTable& table);
+void add_matmul_kernels(KernelTable& table);
+void add_conv_kernels(KernelTable& table);
+void add_pool_kernels(KernelTable& table);
+void add_softmax_kernels(KernelTable& table);
+void add_normalize_kernels(KernelTable& table);
+void add_optimizer_kernels(KernelTable& table);
+void add_random_kernels(KernelTable& table);
+void add_custom_kernels(KernelTable& table);
+
+/// The one kernel of all elementwise primitives.
+void run_elementwise(const Call& call, TensorSpan outputs);
+
+/// For fast paths: the first input is float32, and no input is empty.
+bool accepts_float32(const Call& call);
+
+}  // namespace sorus::cpu

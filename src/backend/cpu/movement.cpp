@@ -1,0 +1,73 @@
+#include <numeric>
+
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/merge.h"
+#include "backend/cpu/strided.h"
+
+namespace sorus::cpu {
+namespace {
+
+void copy(const Call& call, TensorSpan outputs) { copy_elements(call.inputs[0], outputs[0]); }
+
+void bitcast(const Call& call, TensorSpan outputs) {
+  const Tensor& x = call.inputs[0];
+  copy_elements(x, Tensor(x.dtype(), Layout::row_major(x.shape()), outputs[0].storage()));
+}
+
+void iota(const Call& /*call*/, TensorSpan outputs) {
+  auto* values = outputs[0].data<int64_t>();
+  std::iota(values, values + outputs[0].numel(), 0);
+}
+
+/// On one thread, because a window may visit an element many times.
+void add_elements(const Tensor& from, const Tensor& to) {
+  const RowWalk<2> walk({&to.layout(), &from.layout()}, to.layout().order());
+  const auto steps = walk.steps();
+  visit_dtype(to.dtype(), [&]<class T>() {
+    walk.for_each_row(0, to.numel(), [&](const RowWalk<2>::Offsets& at, int64_t length) {
+      T* sums = to.data<T>() + at[0];
+      const T* values = from.data<T>() + at[1];
+      for (int64_t i = 0; i < length; ++i) sums[i * steps[0]] = merged<Merge::Add>(sums[i * steps[0]], values[i * steps[1]]);
+    });
+  });
+}
+
+void update_view(const Call& call, TensorSpan outputs) {
+  const auto& attrs = call.attrs.as<UpdateViewAttrs>();
+  start_from(call.inputs[0], outputs[0]);
+  Layout window = attrs.window;
+  window.offset += outputs[0].layout().offset;
+  (attrs.merge == Merge::Add ? add_elements : copy_elements)(call.inputs[1], outputs[0].with_layout(std::move(window)));
+}
+
+void concat(const Call& call, TensorSpan outputs) {
+  const int64_t axis = call.attrs.as<AxisAttrs>().axis;
+  Layout place = outputs[0].layout();
+  for (const Tensor& part : call.inputs) {
+    place.shape = part.shape();
+    copy_elements(part, outputs[0].with_layout(place));
+    place.offset += part.size(axis) * place.strides[axis];
+  }
+}
+
+void pad(const Call& call, TensorSpan outputs) {
+  const auto& place = call.attrs.as<SliceAttrs>();
+  const Tensor& x = call.inputs[0];
+  const Tensor& fill = call.inputs[1];
+  const Tensor& out = outputs[0];
+  if (x.numel() < out.numel()) copy_elements(fill.with_layout(fill.layout().broadcast(out.shape())), out);
+  copy_elements(x, out.with_layout(out.layout().slice(place.starts, place.steps, x.shape())));
+}
+
+}  // namespace
+
+void add_movement_kernels(KernelTable& table) {
+  table["copy"] = {copy};
+  table["bitcast"] = {bitcast};
+  table["iota"] = {iota};
+  table["update_view"] = {update_view};
+  table["concat"] = {concat};
+  table["pad"] = {pad};
+}
+
+}  // namespace sorus::cpu

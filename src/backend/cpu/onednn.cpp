@@ -1,0 +1,100 @@
+#include "backend/cpu/onednn.h"
+
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "tensor/storage.h"
+
+namespace sorus::cpu::onednn {
+namespace {
+
+struct KeyHash {
+  size_t operator()(const PlanKey& key) const {
+    size_t hash = 0;
+    for (const int64_t value : key) hash = (hash ^ static_cast<size_t>(value)) * 0x9e3779b97f4a7c15U;
+    return hash;
+  }
+};
+
+dnnl::memory unbound(const dnnl::memory::desc& layout) { return {layout, engine(), DNNL_MEMORY_NONE}; }
+
+}  // namespace
+
+const dnnl::engine& engine() {
+  static const auto* cpu = [] {
+    // Its own cache has a lock, which another thread could hold at the moment of a fork. Ours needs none.
+    dnnl::set_primitive_cache_capacity(0);
+    return new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
+  return *cpu;
+}
+
+dnnl::primitive_attr attributes() {
+  dnnl::primitive_attr result;
+  result.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return result;
+}
+
+dnnl::memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
+
+Plan::Plan(const dnnl::primitive_desc& description, const std::vector<Argument>& arguments)
+    : primitive_(description), stream_(engine()), scratchpad_(unbound(description.scratchpad_desc())) {
+  reserve(description.scratchpad_desc());
+  arguments_.push_back({DNNL_ARG_SCRATCHPAD, scratchpad_.get()});
+  for (const Argument& argument : arguments) {
+    Slot slot{unbound(argument.ours), {}, {}, argument.is_output, 0};
+    slot.theirs = slot.ours;
+    const dnnl::memory::desc chosen = description.query_md(dnnl::query::exec_arg_md, argument.id);
+    if (chosen != argument.ours) {
+      slot.theirs = unbound(chosen);
+      slot.reorder = argument.is_output ? dnnl::reorder(slot.theirs, slot.ours) : dnnl::reorder(slot.ours, slot.theirs);
+      slot.workspace_offset = reserve(chosen);
+    }
+    arguments_.push_back({argument.id, slot.theirs.get()});
+    slots_.push_back(std::move(slot));
+  }
+}
+
+size_t Plan::reserve(const dnnl::memory::desc& layout) {
+  constexpr size_t kAlignment = 128;
+  return std::exchange(workspace_bytes_, workspace_bytes_ + (layout.get_size() / kAlignment + 1) * kAlignment);
+}
+
+void Plan::run(std::initializer_list<void*> addresses) {
+  const Storage workspace(host_allocator(), workspace_bytes_);
+  scratchpad_.set_data_handle(workspace.data());
+  const auto* address = addresses.begin();
+  for (Slot& slot : slots_) {
+    slot.ours.set_data_handle(*address++);
+    if (!slot.reorder) continue;
+    slot.theirs.set_data_handle(static_cast<std::byte*>(workspace.data()) + slot.workspace_offset);
+    if (!slot.is_output) slot.reorder.execute(stream_, slot.ours, slot.theirs);
+  }
+  const dnnl_status_t status =
+      dnnl_primitive_execute(primitive_.get(), stream_.get(), static_cast<int>(arguments_.size()), arguments_.data());
+  if (status != dnnl_success) fail(ErrorKind::Runtime, "oneDNN failed with status ", static_cast<int>(status), ".");
+  for (Slot& slot : slots_) {
+    if (slot.reorder && slot.is_output) slot.reorder.execute(stream_, slot.theirs, slot.ours);
+  }
+}
+
+Plan& cached_plan(PlanKey key, const std::function<Plan()>& make) {
+  // Two generations: when the young one is full the old one goes, and with it all that was not used meanwhile.
+  constexpr size_t kGeneration = 512;
+  thread_local std::unordered_map<PlanKey, Plan, KeyHash> young;
+  thread_local std::unordered_map<PlanKey, Plan, KeyHash> old;
+  key.push_back(kernel_threads());  // a plan keeps the thread count that it was made with
+  if (const auto found = young.find(key); found != young.end()) return found->second;
+
+  auto survivor = old.extract(key);
+  if (young.size() >= kGeneration) old = std::exchange(young, {});
+  if (survivor) return young.insert(std::move(survivor)).position->second;
+  try {
+    return young.emplace(std::move(key), make()).first->second;
+  } catch (const dnnl::error& error) {
+    fail(ErrorKind::Runtime, "oneDNN cannot run these sizes: ", error.what(), ".");
+  }
+}
+
+}  // namespace sorus::cpu::onednn

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <vector>
+
+#include "base/dims.h"
+
+namespace sorus::cpu::onednn {
+
+const dnnl::engine& engine();
+/// Asks for scratch memory to come from our allocator.
+dnnl::primitive_attr attributes();
+dnnl::memory::dims dims_of(const Dims& dims);
+
+/// A primitive for one set of shapes, with the reorders between our layouts and those that it chose.
+class Plan {
+ public:
+  struct Argument {
+    int id;
+    dnnl::memory::desc ours;
+    bool is_output = false;
+  };
+  Plan(const dnnl::primitive_desc& description, const std::vector<Argument>& arguments);
+
+  /// One address for each argument, in order.
+  void run(std::initializer_list<void*> addresses);
+
+ private:
+  struct Slot {
+    dnnl::memory ours;
+    dnnl::memory theirs;
+    dnnl::reorder reorder;  // if the two differ
+    bool is_output;
+    size_t workspace_offset;
+  };
+  size_t reserve(const dnnl::memory::desc& layout);
+
+  dnnl::primitive primitive_;
+  dnnl::stream stream_;
+  std::vector<Slot> slots_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+  dnnl::memory scratchpad_;
+  size_t workspace_bytes_ = 0;
+};
+
+/// All that distinguishes one plan from another.
+using PlanKey = SmallVector<int64_t, 32>;
+/// This thread's plan for `key`, from a bounded cache. It is valid until the next call.
+Plan& cached_plan(PlanKey key, const std::function<Plan()>& make);
+
+}  // namespace sorus::cpu::onednn

@@ -1,0 +1,12 @@
+#include "backend/cpu/simd/vec.h"
+
+namespace sorus::cpu::SORUS_ISA {
+
+void fill(SimdKernels& kernels) {
+  add_tiles(kernels);
+  add_row_kernels(kernels);
+  add_column_kernels(kernels);
+  add_update_kernels(kernels);
+}
+
+}  // namespace sorus::cpu::SORUS_ISA

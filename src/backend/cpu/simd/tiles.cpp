@@ -1,0 +1,75 @@
+#include "backend/cpu/simd/vec.h"
+
+namespace sorus::cpu::SORUS_ISA {
+namespace {
+
+constexpr auto kDensity = static_cast<float>(kNormalDensityAtZero);
+constexpr auto kLinear = static_cast<float>(kGeluLinear);
+constexpr auto kCubic = static_cast<float>(kGeluCubic);
+
+Vec sigmoid(Vec x) { return 1.0F / (1.0F + xsimd::exp(-x)); }
+Vec normal_cdf(Vec x) { return 0.5F * xsimd::erfc(x * -static_cast<float>(kSqrtHalf)); }
+
+template <auto Function>
+[[gnu::flatten]] void tile(void* out, const void* a, const void* b, const void* /*c*/, int64_t count) {
+  auto* z = static_cast<float*>(out);
+  const auto* x = static_cast<const float*>(a);
+  const auto* y = static_cast<const float*>(b);
+  for_each_vector(count, [&](int64_t i, auto lanes) {
+    if constexpr (requires(Vec v) { Function(v); }) {
+      lanes.store(z + i, Function(lanes.load(x + i, 1)));
+    } else {
+      lanes.store(z + i, Function(lanes.load(x + i, 1), lanes.load(y + i, 1)));
+    }
+  });
+}
+
+}  // namespace
+
+void add_tiles(SimdKernels& kernels) {
+#define UNARY(Name, expression) \
+  kernels.tiles[static_cast<int>(ElementOp::Name)] = tile<[](Vec x) -> Vec { return expression; }>
+#define BINARY(Name, expression) \
+  kernels.tiles[static_cast<int>(ElementOp::Name)] = tile<[](Vec x, Vec y) -> Vec { return expression; }>
+  UNARY(Neg, -x);
+  UNARY(Abs, xsimd::abs(x));
+  UNARY(Square, x * x);
+  UNARY(Reciprocal, 1.0F / x);
+  UNARY(Sqrt, xsimd::sqrt(x));
+  UNARY(Rsqrt, 1.0F / xsimd::sqrt(x));
+  UNARY(Exp, xsimd::exp(x));
+  UNARY(Log, xsimd::log(x));
+  UNARY(Sin, xsimd::sin(x));
+  UNARY(Cos, xsimd::cos(x));
+  UNARY(Tanh, xsimd::tanh(x));
+  UNARY(Erf, xsimd::erf(x));
+  UNARY(Sigmoid, sigmoid(x));
+  UNARY(Relu, xsimd::select(x <= 0.0F, Vec(0.0F), x));
+  UNARY(Silu, x / (1.0F + xsimd::exp(-x)));
+  UNARY(Gelu, x * normal_cdf(x));
+  UNARY(GeluTanh, x * sigmoid(x * (kLinear + kCubic * x * x)));
+
+  BINARY(Add, x + y);
+  BINARY(Sub, x - y);
+  BINARY(Mul, x * y);
+  BINARY(Div, x / y);
+  BINARY(Maximum, xsimd::select((x > y) | xsimd::isnan(x), x, y));
+  BINARY(Minimum, xsimd::select((x < y) | xsimd::isnan(x), x, y));
+
+  BINARY(ReluGrad, xsimd::select(y > 0.0F, x, Vec(0.0F)));
+  BINARY(SigmoidGrad, x * y * (1.0F - y));
+  BINARY(TanhGrad, x * (1.0F - y * y));
+  BINARY(GeluGrad, x * (normal_cdf(y) + y * kDensity * xsimd::exp(-0.5F * y * y)));
+#undef UNARY
+#undef BINARY
+  kernels.tiles[static_cast<int>(ElementOp::SiluGrad)] = tile<[](Vec g, Vec x) -> Vec {
+    const Vec s = sigmoid(x);
+    return g * s * (1.0F + x * (1.0F - s));
+  }>;
+  kernels.tiles[static_cast<int>(ElementOp::GeluTanhGrad)] = tile<[](Vec g, Vec x) -> Vec {
+    const Vec s = sigmoid(x * (kLinear + kCubic * x * x));
+    return g * s * (1.0F + x * (1.0F - s) * (kLinear + 3 * kCubic * x * x));
+  }>;
+}
+
+}  // namespace sorus::cpu::SORUS_ISA

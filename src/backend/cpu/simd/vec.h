@@ -1,0 +1,78 @@
+#pragma once
+
+// SORUS_ISA is the namespace of this build. xsimd gets one of its own too, so that no inline function is shared.
+#define SORUS_PASTE(a, b) a##b
+#define SORUS_JOIN(a, b) SORUS_PASTE(a, b)
+#define xsimd SORUS_JOIN(xsimd_, SORUS_ISA)
+// clang-format off
+#include <xsimd/xsimd.hpp>
+// clang-format on
+
+#include "backend/cpu/simd/kernels.h"
+
+namespace sorus::cpu::SORUS_ISA {
+
+using Vec = xsimd::batch<float>;
+inline constexpr int64_t kLanes = Vec::size;
+inline constexpr float kInfinity = __builtin_inff();
+
+void add_tiles(SimdKernels& kernels);
+void add_row_kernels(SimdKernels& kernels);
+void add_column_kernels(SimdKernels& kernels);
+void add_update_kernels(SimdKernels& kernels);
+
+/// A whole vector's worth of elements.
+struct Whole {
+  static Vec load(const float* from, float /*padding*/ = 0) { return Vec::load_unaligned(from); }
+  static void store(float* to, Vec value) { value.store_unaligned(to); }
+};
+
+/// The fewer elements at the end of a row.
+struct Part {
+  int64_t count;
+
+#if defined(__AVX512F__)
+  __mmask16 mask() const { return static_cast<__mmask16>((1U << count) - 1); }
+  Vec load(const float* from, float padding = 0) const { return _mm512_mask_loadu_ps(Vec(padding), mask(), from); }
+  void store(float* to, Vec value) const { _mm512_mask_storeu_ps(to, mask(), value); }
+#elif defined(__AVX2__)
+  __m256i mask() const {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  }
+  Vec load(const float* from, float padding = 0) const {
+    return _mm256_blendv_ps(Vec(padding), _mm256_maskload_ps(from, mask()), _mm256_castsi256_ps(mask()));
+  }
+  void store(float* to, Vec value) const { _mm256_maskstore_ps(to, mask(), value); }
+#else
+  Vec load(const float* from, float padding = 0) const {
+    Vec value(padding);
+    __builtin_memcpy(static_cast<void*>(&value), from, count * sizeof(float));
+    return value;
+  }
+  void store(float* to, Vec value) const { __builtin_memcpy(to, &value, count * sizeof(float)); }
+#endif
+};
+
+/// Calls `body(i, lanes)` for each vector of [0, count), where `lanes` is a `Whole` or the last `Part`.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_vector(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(i, Whole{});
+  if (i < count) body(i, Part{count - i});
+}
+
+/// The sum of `term(i, lanes)` over a row. Padding lanes must give zero.
+template <class Term>
+[[gnu::always_inline]] inline float sum_over(int64_t count, const Term& term) {
+  Vec even(0.0F);
+  Vec odd(0.0F);
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    even += term(i, Whole{});
+    odd += term(i + kLanes, Whole{});
+  }
+  for_each_vector(count - i, [&](int64_t rest, auto lanes) { even += term(i + rest, lanes); });
+  return xsimd::reduce_add(even + odd);
+}
+
+}  // namespace sorus::cpu::SORUS_ISA

@@ -1,0 +1,73 @@
+#include "backend/cpu/strided.h"
+
+#include "base/parallel.h"
+#include "base/visit.h"
+
+namespace sorus::cpu {
+namespace {
+
+constexpr int64_t kBlock = 32;
+
+/// The source is contiguous along the walk's axis `across`, and the destination along its rows. Going block by block
+/// uses each cache line of both before it is evicted.
+template <class T>
+void copy_transposed(T* to, const T* from, RowWalk<2> walk, size_t across, int64_t count) {
+  const auto row = walk.axes.back();
+  const auto column = walk.axes[across];
+  const int64_t blocks = ceil_div(column.size, kBlock);
+  walk.axes.pop_back();
+  walk.axes.erase(across);
+  walk.axes.push_back({blocks, {kBlock * column.strides[0], kBlock}});
+  walk.axes.push_back({1, {}});
+
+  parallel_for(count / row.size / column.size * blocks, kBlock * row.size, [&](int64_t first, int64_t last) {
+    int64_t task = first;
+    walk.for_each_row(first, last, [&](const RowWalk<2>::Offsets& at, int64_t /*one*/) {
+      const int64_t height = std::min(kBlock, column.size - task++ % blocks * kBlock);
+      for (int64_t start = 0; start < row.size; start += kBlock) {
+        const int64_t width = std::min(kBlock, row.size - start);
+        for (int64_t i = 0; i < height; ++i) {
+          T* __restrict out = to + at[0] + i * column.strides[0] + start;
+          const T* __restrict in = from + at[1] + i + start * row.strides[1];
+          for (int64_t j = 0; j < width; ++j) out[j] = in[j * row.strides[1]];
+        }
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void copy_elements(const Tensor& from, const Tensor& to) {
+  const int64_t count = to.numel();
+  if (count == 0) return;
+  const RowWalk<2> walk({&to.layout(), &from.layout()}, to.layout().order());
+  const bool overlapping = to.layout().is_broadcast();
+  visit_size(to.dtype(), [&]<class T>() {
+    T* out = to.data<T>();
+    const T* in = from.data<T>();
+    if (!overlapping && walk.steps()[0] == 1 && std::abs(walk.steps()[1]) > 1) {
+      for (size_t axis = 0; axis + 1 < walk.axes.size(); ++axis) {
+        if (walk.axes[axis].strides[1] == 1) return copy_transposed(out, in, walk, axis, count);
+      }
+    }
+    parallel_for(count, overlapping ? 0 : 1, [&](int64_t first, int64_t last) {
+      walk.for_each_row(first, last, [&](const RowWalk<2>::Offsets& at, int64_t length) {
+        copy_row(out + at[0], walk.steps()[0], in + at[1], walk.steps()[1], length);
+      });
+    });
+  });
+}
+
+Tensor in_layout(const Tensor& x, const Layout& layout) {
+  if (x.layout().steps_like(layout)) return x;
+  Tensor result = Tensor::allocate(x.dtype(), layout);
+  copy_elements(x, result);
+  return result;
+}
+
+void start_from(const Tensor& input, const Tensor& output) {
+  if (input.data() != output.data()) copy_elements(input, output);
+}
+
+}  // namespace sorus::cpu

@@ -1,0 +1,96 @@
+#pragma once
+
+// Walking and copying memory with any strides.
+
+#include <array>
+
+#include "tensor/tensor.h"
+
+namespace sorus::cpu {
+
+/// Visits the elements of N layouts of one shape together, as rows that are as long as all of them allow.
+template <size_t N>
+class RowWalk {
+ public:
+  using Offsets = std::array<int64_t, N>;
+  struct Axis {
+    int64_t size;
+    Offsets strides;
+  };
+
+  /// `order` lists the axes from the slowest to the fastest.
+  RowWalk(const std::array<const Layout*, N>& layouts, const Dims& order) {
+    for (const int64_t axis : order) {
+      Axis next{layouts[0]->shape[axis], {}};
+      if (next.size == 1) continue;
+      bool merges = !axes.empty();
+      for (size_t k = 0; k < N; ++k) {
+        next.strides[k] = layouts[k]->strides[axis];
+        merges = merges && axes.back().strides[k] == next.strides[k] * next.size;
+      }
+      if (merges) {
+        axes.back() = {axes.back().size * next.size, next.strides};
+      } else {
+        axes.push_back(next);
+      }
+    }
+    if (axes.empty()) axes.push_back({1, {}});
+  }
+
+  /// Within a row.
+  const Offsets& steps() const { return axes.back().strides; }
+
+  /// Calls `visit(offsets, length)` for the rows, or parts of rows, that hold the elements [first, last).
+  template <class Visit>
+  void for_each_row(int64_t first, int64_t last, const Visit& visit) const {
+    if (first >= last) return;
+    Dims index(axes.size());
+    Offsets at{};
+    int64_t rest = first;
+    for (size_t d = axes.size(); d-- > 0 && rest > 0; rest /= axes[d].size) {
+      index[d] = rest % axes[d].size;
+      advance(at, d, index[d]);
+    }
+    const size_t inner = axes.size() - 1;
+    while (true) {
+      const int64_t length = std::min(axes[inner].size - index[inner], last - first);
+      visit(at, length);
+      if ((first += length) >= last) return;
+      advance(at, inner, -std::exchange(index[inner], 0));
+      for (size_t d = inner; d-- > 0;) {
+        advance(at, d, 1);
+        if (++index[d] < axes[d].size) break;
+        advance(at, d, -std::exchange(index[d], 0));
+      }
+    }
+  }
+
+  SmallVector<Axis, 4> axes;
+
+ private:
+  void advance(Offsets& at, size_t axis, int64_t distance) const {
+    for (size_t k = 0; k < N; ++k) at[k] += distance * axes[axis].strides[k];
+  }
+};
+
+template <class T>
+void copy_row(T* __restrict to, int64_t to_step, const T* __restrict from, int64_t from_step, int64_t length) {
+  if (to_step == 1 && from_step == 1) {
+    std::copy_n(from, length, to);
+  } else if (to_step == 1 && from_step == 0) {
+    std::fill_n(to, length, *from);
+  } else {
+    for (int64_t i = 0; i < length; ++i) to[i * to_step] = from[i * from_step];
+  }
+}
+
+/// Between tensors of one shape and element size that do not overlap.
+void copy_elements(const Tensor& from, const Tensor& to);
+/// `x` itself if it already steps like the dense `layout`, or else a copy that does.
+Tensor in_layout(const Tensor& x, const Layout& layout);
+inline Tensor row_major(const Tensor& x) { return x.is_row_major() ? x : in_layout(x, Layout::row_major(x.shape())); }
+inline Tensor channels_last(const Tensor& x) { return in_layout(x, Layout::channels_last(x.shape())); }
+/// Begins an update: `output` gets the values of `input`, unless it has taken over its memory.
+void start_from(const Tensor& input, const Tensor& output);
+
+}  // namespace sorus::cpu

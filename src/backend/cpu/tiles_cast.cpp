@@ -1,0 +1,23 @@
+#include "backend/cpu/tiles.h"
+
+namespace sorus::cpu {
+
+TileFunction cast_tile(DType from, DType to) {
+  return visit_dtype(from, [&]<class From>() {
+    return visit_dtype(to, []<class To>() { return tile_of<From>([](From x) { return convert<To>(x); }); });
+  });
+}
+
+TileFunction select_tile(DType dtype) {
+  return visit_size(dtype, []<class T>() -> TileFunction {
+    return [](void* out, const void* condition, const void* a, const void* b, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) {
+        const T yes = static_cast<const T*>(a)[i];
+        const T no = static_cast<const T*>(b)[i];
+        static_cast<T*>(out)[i] = static_cast<const uint8_t*>(condition)[i] != 0 ? yes : no;
+      }
+    };
+  });
+}
+
+}  // namespace sorus::cpu
