@@ -1,0 +1,117 @@
+#include "autodiff/backward.h"
+
+#include <vector>
+
+#include "base/error.h"
+#include "ops/creation.h"
+#include "ops/views.h"
+
+namespace sorus {
+namespace {
+
+using Slot = Tape::Slot;
+
+class BackwardPass {
+ public:
+  BackwardPass(Tape& tape, std::span<const Slot> targets)
+      : tape_(tape), cotangents_(tape.slot_count()), is_target_(tape.slot_count()) {
+    for (const Slot target : targets) is_target_[target] = true;
+    wanted_ = is_target_;
+    for (const Tape::Node& node : tape.nodes()) {
+      if (std::none_of(node.inputs.begin(), node.inputs.end(), [&](Slot input) { return wanted_[input]; })) continue;
+      std::fill_n(wanted_.begin() + node.first_output, node.output_count, true);
+    }
+  }
+
+  void add(Slot slot, const Tensor& gradient) {
+    if (!gradient || !wanted_[slot]) return;
+    const ValueType& type = tape_.type_of(slot);
+    if (gradient.shape() != type.shape) {
+      fail(ErrorKind::Value, "a value of shape ", type.shape, " was given a gradient of shape ", gradient.shape(), ".");
+    }
+    Tensor& sum = cotangents_[slot];
+    sum = sum ? sum + ops::cast(gradient, type.dtype) : ops::cast(gradient, type.dtype);
+  }
+
+  void run() {
+    auto& nodes = tape_.nodes();
+    while (!nodes.empty()) {
+      const Tape::Node node = std::move(nodes.back());
+      nodes.pop_back();
+      visit(node);
+    }
+  }
+
+  Tensor gradient_of(Slot slot) const { return cotangents_[slot] ? cotangents_[slot] : zeros_for(slot); }
+
+ private:
+  Tensor zeros_for(Slot slot) const { return ops::zeros(tape_.type_of(slot).shape, tape_.type_of(slot).dtype); }
+
+  void visit(const Tape::Node& node) {
+    Tensors given;
+    for (Slot slot = node.first_output; slot < node.first_output + node.output_count; ++slot) {
+      given.push_back(is_target_[slot] ? cotangents_[slot] : std::move(cotangents_[slot]));
+    }
+    SmallVector<bool, 4> wanted;
+    SmallVector<const ValueType*, 4> types;
+    for (const Slot input : node.inputs) {
+      wanted.push_back(wanted_[input]);
+      types.push_back(&tape_.type_of(input));
+    }
+    const auto is_set = [](const auto& item) { return static_cast<bool>(item); };
+    if (std::none_of(given.begin(), given.end(), is_set) || std::none_of(wanted.begin(), wanted.end(), is_set)) return;
+
+    Tensors gradients;
+    if (node.function) {
+      for (Slot i = 0; i < node.output_count; ++i) {
+        if (!given[i]) given[i] = zeros_for(node.first_output + i);
+      }
+      gradients = node.function(given);
+    } else {
+      const Backward context{*node.primitive, node.attrs, node.kept_inputs, node.kept_outputs, given, types, wanted};
+      Tensor& sum = cotangents_[node.inputs[0]];
+      if (node.primitive->accumulate != nullptr && sum && sum.is_row_major() && sum.is_sole_owner() &&
+          !sum.storage()->exposed()) {
+        sum = node.primitive->accumulate(context, sum);
+        return;
+      }
+      gradients = node.primitive->derivative(context);
+    }
+    for (size_t i = 0; i < std::min(gradients.size(), node.inputs.size()); ++i) add(node.inputs[i], gradients[i]);
+  }
+
+  Tape& tape_;
+  std::vector<Tensor> cotangents_;
+  std::vector<bool> is_target_;
+  std::vector<bool> wanted_;  // it is a target, or depends on one
+};
+
+}  // namespace
+
+Tensors backward(Tape& tape, std::span<const Slot> outputs, TensorSpan seeds, std::span<const Slot> targets) {
+  BackwardPass pass(tape, targets);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == Tape::kNoSlot) continue;
+    const ValueType& type = tape.type_of(outputs[i]);
+    pass.add(outputs[i], seeds[i] ? seeds[i] : ops::broadcast_to(Tensor::scalar(1, type.dtype), type.shape));
+  }
+  pass.run();
+  Tensors gradients;
+  for (const Slot target : targets) gradients.push_back(pass.gradient_of(target));
+  return gradients;
+}
+
+ValueAndGrad value_and_grad(const std::function<Tensor()>& function, TensorSpan with_respect_to) {
+  Tape tape;
+  std::vector<Slot> targets;
+  for (const Tensor& target : with_respect_to) targets.push_back(tape.watch(target));
+  Tensor value;
+  {
+    const Recording recording(tape);
+    value = function();
+  }
+  const Slot output = tape.find(value);
+  return {value, backward(tape, {&output, 1}, Tensors(1), targets)};
+}
+
+}  // namespace sorus

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tensor/tensor.h"
+
+namespace sorus::ops {
+
+enum class Interpolation : uint8_t { Nearest, Linear };
+/// Which points of the input and the output coincide: their first corners, their outer edges, or their corner pixels.
+enum class Coordinates : uint8_t { Asymmetric, HalfPixel, AlignCorners };
+
+/// Resamples the spatial axes of (batch, channels, *spatial).
+Tensor resize(const Tensor& x, const Dims& sizes, Interpolation method, Coordinates coordinates);
+
+}  // namespace sorus::ops
