@@ -1,0 +1,161 @@
+#include "state/variable.h"
+
+#include "dispatch/apply.h"
+#include "ops/creation.h"
+#include "ops/gather.h"
+#include "ops/movement.h"
+
+namespace sorus {
+namespace {
+
+/// A value that will not change when its source does, and that no tape takes for a weight.
+Tensor independent(Tensor value) {
+  if (value.storage()->exposed()) return ops::copy(value);
+  return is_weight_id(value.id()) ? ops::alias(value) : std::move(value);
+}
+
+}  // namespace
+
+Ref<Variable> Variable::make(Tensor value) { return Ref<Variable>::make(independent(std::move(value))); }
+
+Ref<Variable> Variable::make_weight(Tensor value, ValueId id) {
+  auto weight = Ref<Variable>::make(Tensor());
+  weight->weight_id_ = id;
+  weight->store(independent(std::move(value)));
+  return weight;
+}
+
+Ref<Variable> Variable::adopt(Tensor memory) { return Ref<Variable>::make(std::move(memory)); }
+
+Variable::~Variable() {
+  // Lets go of the ancestors one at a time, because a long chain of views would overflow the stack.
+  Variable* child = this;
+  Ref<Variable> dying;
+  while (child->parent_) {
+    Variable*& link = child->previous_sibling_ != nullptr ? child->previous_sibling_->next_sibling_
+                                                          : child->parent_->first_child_;
+    link = child->next_sibling_;
+    if (link != nullptr) link->previous_sibling_ = child->previous_sibling_;
+    dying = std::move(child->parent_);
+    if (dying->ref_count() > 1) break;
+    child = dying.get();
+  }
+}
+
+Ref<Variable> Variable::view(ops::ViewStep step) {
+  auto child = Ref<Variable>::make(step(value()));
+  child->origin_ = {std::move(step), TapeStack::current().recording_levels()};
+  child->parent_ = Ref<Variable>(this);
+  child->next_sibling_ = std::exchange(first_child_, child.get());
+  if (child->next_sibling_ != nullptr) child->next_sibling_->previous_sibling_ = child.get();
+  return child;
+}
+
+Variable& Variable::base() {
+  Variable* variable = this;
+  while (variable->parent_) variable = variable->parent_.get();
+  return *variable;
+}
+
+SmallVector<Variable*, 4> Variable::lineage() {
+  SmallVector<Variable*, 4> views;
+  for (Variable* view = this; view->parent_; view = view->parent_.get()) views.push_back(view);
+  std::reverse(views.begin(), views.end());
+  return views;
+}
+
+Tensor Variable::derive() {
+  Variable& whole = base();
+  const uint64_t version = whole.version();
+  Tensor current = whole.value_;
+  for (Variable* view : lineage()) {
+    const LevelScope scope(view->origin_.levels);
+    current = view->value_ ? view->value_ : view->origin_.step(current);
+    if (whole.version_ == version) view->value_ = current;  // unless another thread wrote meanwhile
+  }
+  return current;
+}
+
+void Variable::forget_views() {
+  SmallVector<Variable*, 8> pending{this};
+  while (!pending.empty()) {
+    Variable* child = pending.back()->first_child_;
+    pending.pop_back();
+    for (; child != nullptr; child = child->next_sibling_) {
+      if (!child->value_) continue;  // then neither have its own views
+      child->value_ = {};
+      pending.push_back(child);
+    }
+  }
+}
+
+uint64_t Variable::version() {
+  uint64_t& version = base().version_;
+  if (version == 0) version = new_value_id();
+  return version;
+}
+
+std::optional<Layout> Variable::window() {
+  std::optional<Layout> layout = Layout::row_major(base().value_.shape());
+  for (const Variable* view : lineage()) {
+    const ops::ViewStep& step = view->origin_.step;
+    if (layout) layout = step.primitive->view(*layout, step.attrs);
+  }
+  return layout;
+}
+
+Variable::Lease Variable::lease() {
+  if (is_view()) return {value(), false};
+  forget_views();
+  // Everything that outlives a call copies exposed memory instead of holding it, so that is always ours to write.
+  const bool may_overwrite = value_.storage()->exposed() || (value_.is_sole_owner() && value_.layout().is_dense());
+  return {value_, may_overwrite};
+}
+
+void Variable::store(Tensor value) {
+  if (weight_id_ != 0) value = ops::contiguous(value).with_id(weight_id_);
+  forget_views();
+  version_ = 0;
+  value_ = std::move(value);
+}
+
+void Variable::assign(Tensor value) {
+  {
+    const Tensor old = this->value();
+    value = ops::broadcast_to(ops::cast(value, old.dtype()), old.shape());
+  }
+  const Tensor& whole = base().value_;
+  const bool overlaps = value.storage() == whole.storage();
+  if (!is_view() && !whole.storage()->exposed()) {
+    store(independent(std::move(value)));
+  } else if (!is_view() && overlaps && value.layout() == whole.layout()) {
+    store(std::move(value));
+  } else {
+    if (overlaps) value = ops::copy(value);
+    write_through(value);
+  }
+}
+
+void Variable::write_through(const Tensor& value) {
+  Variable& whole = base();
+  if (const std::optional<Layout> place = window()) {
+    const Lease old = whole.lease();
+    whole.store(ops::update_view(old.value, value, *place, Merge::Set, old.may_overwrite));
+    return;
+  }
+  // Strides cannot address this view, so it is taken of the elements' numbers instead.
+  const Dims shape = whole.value_.shape();
+  Tensor places = ops::reshape(ops::iota(whole.value_.numel()), shape);
+  for (const Variable* view : lineage()) places = view->origin_.step(places);
+  const Tensor flat = ops::scatter(ops::reshape(whole.value(), {-1}), {&places, 1}, value, 0, Merge::Set);
+  whole.assign(ops::reshape(flat, shape));
+}
+
+Tensor Variable::expose() {
+  if (is_view()) return relocate(value());
+  Lease current = lease();
+  if (!current.may_overwrite || !current.value.is_row_major()) value_ = relocate(current.value);
+  return value_;
+}
+
+}  // namespace sorus
