@@ -1,0 +1,58 @@
+# Every target does its own set-up, in .venv and build/. All that it needs is a C++20 compiler and Python 3.10+.
+
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD := build/dev
+NINJA := flock build/lock $(BIN)/ninja -C $(BUILD)
+CXX_FILES = $(shell find src tests/core examples -name '*.cpp' -o -name '*.h')
+
+.PHONY: demo test test-long build lint format clean
+
+demo: build
+	$(BIN)/sorus demo $(ARGS)
+
+test: build .venv/test.done
+	$(BIN)/cmake -B $(BUILD) -DSORUS_FETCH_GTEST=ON >/dev/null
+	$(NINJA) core_tests train_spirals
+	$(BUILD)/core_tests --gtest_brief=1
+	$(BUILD)/train_spirals
+	$(BIN)/pytest -q
+
+# The op table again on the narrower instruction sets, and installation from a wheel.
+test-long: test
+	tools/test_instruction_sets.sh
+	tools/test_install.sh
+
+build: $(BUILD)/build.ninja
+	$(NINJA)
+
+lint: $(BUILD)/build.ninja .venv/lint.done .venv/test.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/python tools/tidy.py $(BUILD)
+
+format: .venv/lint.done
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CXX_FILES)
+
+clean:
+	rm -rf .venv build python/sorus/_core.*.so
+
+$(BUILD)/build.ninja: | .venv/build.done
+	$(BIN)/cmake -S . -B $(BUILD) -G Ninja -DSORUS_DEVELOPER=ON \
+	  -DCMAKE_MAKE_PROGRAM="$(CURDIR)/$(BIN)/ninja" -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python"
+
+.venv/build.done: pyproject.toml
+	@tools/check_toolchain.sh "$(PYTHON)" "$(CXX)"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --upgrade pip tomli cmake ninja
+	$(BIN)/python tools/requirements.py build | $(BIN)/pip install -q -r /dev/stdin
+	$(BIN)/pip install -q --no-build-isolation --config-settings=wheel.cmake=false --editable .
+	touch $@
+
+.venv/%.done: .venv/build.done
+	$(BIN)/python tools/requirements.py $* | $(BIN)/pip install -q -r /dev/stdin
+	touch $@

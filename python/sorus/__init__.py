@@ -1,0 +1,34 @@
+"""Sorus: a deep-learning framework that runs MindSpore programs unchanged."""
+
+# The level of MindSpore's API, which programs test. Sorus's own release is importlib.metadata.version("sorus").
+__version__ = "2.10.0"
+
+from typing import TYPE_CHECKING
+
+from sorus import _compat, common, context, nn, ops
+from sorus._graph.jit import JitConfig as JitConfig
+from sorus._graph.jit import jit as jit
+from sorus._graph.jit import ms_function as ms_function
+from sorus._graph.markers import mutable as mutable
+from sorus.autodiff import _no_grad as _no_grad
+from sorus.autodiff import get_grad as get_grad
+from sorus.autodiff import grad as grad
+from sorus.autodiff import value_and_grad as value_and_grad
+from sorus.common import *  # noqa: F403
+from sorus.context import GRAPH_MODE as GRAPH_MODE
+from sorus.context import PYNATIVE_MODE as PYNATIVE_MODE
+from sorus.context import get_context as get_context
+from sorus.context import get_current_device as get_current_device
+from sorus.context import set_context as set_context
+from sorus.context import set_device as set_device
+from sorus.train.serialization import load_checkpoint as load_checkpoint
+from sorus.train.serialization import load_param_into_net as load_param_into_net
+from sorus.train.serialization import save_checkpoint as save_checkpoint
+
+if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a computed list
+    __all__ = [
+        *common.__all__, "GRAPH_MODE", "JitConfig", "PYNATIVE_MODE", "context", "get_context", "get_current_device",
+        "get_grad", "grad", "jit", "load_checkpoint", "load_param_into_net", "ms_function", "mutable", "nn", "ops",
+        "save_checkpoint", "set_context", "set_device", "value_and_grad",
+    ]  # fmt: skip
+__getattr__ = _compat.missing.missing_names(__name__)

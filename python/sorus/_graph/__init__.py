@@ -1,0 +1,1 @@
+"""Graph mode: `jit`, and the markers that programs written for it use."""

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "bindings/convert.h"
+
+namespace sorus::bindings {
+
+bool is_array(nb::handle object);
+/// A NumPy scalar, such as np.float32(1).
+bool is_array_scalar(nb::handle object);
+
+}  // namespace sorus::bindings

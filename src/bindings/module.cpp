@@ -1,0 +1,102 @@
+#include "bindings/module.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "backend/cpu/simd/kernels.h"
+#include "base/parallel.h"
+#include "bindings/arguments.h"
+#include "dispatch/apply.h"
+
+namespace sorus::bindings {
+namespace {
+
+nb::object text_of(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+}
+
+/// Python words the message, because only its stack knows which public function the user called.
+void raise_error(const Error& error) {
+  try {
+    const nb::object exception = nb::module_::import_("sorus._errors")
+                                     .attr("from_native")(static_cast<int>(error.kind()), error.op().c_str(),
+                                                          text_of(error.detail()));
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error& failure) {
+    failure.restore();
+  }
+}
+
+void run_without_gil(void (*work)(const void*), const void* context) {
+  if (PyGILState_Check() == 0) return work(context);
+  std::exception_ptr failure;
+  PyThreadState* state = PyEval_SaveThread();
+  try {
+    work(context);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    // Python is exiting, and ends a daemon thread by unwinding it, which would drop objects without the lock.
+    while (true) pause();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void raise_in_python(const char* op) {
+  try {
+    throw;
+  } catch (Error& error) {
+    error.blame(op);
+    raise_error(error);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
+}  // namespace sorus::bindings
+
+NB_MODULE(_core, module) {
+  using namespace sorus;            // NOLINT(google-build-using-namespace)
+  using namespace sorus::bindings;  // NOLINT(google-build-using-namespace)
+
+  nb::set_leak_warnings(false);  // users' objects may outlive the interpreter
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      raise_error(error);
+    }
+  });
+  set_long_kernel_wrapper(run_without_gil);
+
+  bind_arrays(module);
+  bind_tensor_type(module);
+  bind_array_ops(module);
+  bind_network_ops(module);
+  bind_gradients(module);
+  bind_data(module);
+  bind_io(module);
+
+  module.def("instruction_set", [] { return cpu::simd().name; });
+  module.def("kernel_threads", kernel_threads);
+  define(
+      module, "set_kernel_threads",
+      [](int64_t count) {
+        constexpr int64_t kMost = 1024;
+        if (count < 1 || count > kMost) {
+          fail(ErrorKind::Value, "the number of threads must be in the range [1, ", kMost, "], but got ", count, ".");
+        }
+        set_kernel_threads(static_cast<int>(count));
+      },
+      "count");
+}
