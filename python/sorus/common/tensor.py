@@ -173,6 +173,9 @@ class Tensor(CastMethods, MathMethods, ReductionMethods, ShapeMethods, WritingMe
             return (Tensor(self.asnumpy()[row, ...]) for row in range(len(self)))
         return map(self.__getitem__, range(len(self)))
 
+    def __reversed__(self) -> Iterator[Tensor]:
+        return reversed(list(self))
+
     def __contains__(self, element: Any) -> bool:
         return not isinstance(element, (str, type(None))) and bool(_core.any(self == element, None, False))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sorus import _core
-from sorus._errors import error
+from sorus._errors import OutOfRangeError, error
 from sorus.common.dtype import float32, float64, int64, int_type, uint_type
 from sorus.ops._arguments import as_fraction, as_number, choose, require_rank, require_shape, require_tensor
 
@@ -104,7 +104,7 @@ def label_losses(
     labels = _core.select(counted, labels, 0)
     strays = labels[(labels < 0) | (labels >= classes)]
     if strays.size:
-        raise error(ValueError, f"the labels must be in [0, {classes}), but got {strays[0]}.")
+        raise error(OutOfRangeError, f"the labels must be in [0, {classes}), but got {strays[0]}.")
     if weight is not None:
         rows = rows * require_shape(weight, "weight", (classes,))
     losses = -_core.gather_elements(rows, labels[:, None], 1)[:, 0]
