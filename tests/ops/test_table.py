@@ -131,13 +131,13 @@ def assert_gradients_match_differences(function, inputs, context):
     rng = np.random.default_rng(2)
     for position, gradient in enumerate(gradients(function, inputs)):
         point = inputs[position].asnumpy()
-        assert (gradient.shape, gradient.dtype) == (point.shape, ms.float64), context
-        direction = rng.normal(size=point.shape)
+        assert (gradient.shape, gradient.dtype) == (point.shape, inputs[position].dtype), context
+        direction = rng.normal(size=point.shape) + (1j * rng.normal(size=point.shape) if gradient.is_complex() else 0)
         ahead, behind = (
             float(function(*inputs[:position], ms.Tensor(point + step * direction), *inputs[position + 1 :]))
             for step in (STEP, -STEP)
         )
-        slope = (gradient.asnumpy() * direction).sum()
+        slope = (gradient.asnumpy().conj() * direction).sum().real
         noise = 1e-6 + 1e-8 * abs(ahead)
         assert slope == pytest.approx((ahead - behind) / (2 * STEP), rel=1e-5, abs=noise), (
             f"input {position} of {context}"
@@ -183,6 +183,22 @@ def test_float32_gradients_in_every_layout_match_float64(record):
             context = f"input {position} of {layout} {sample.case}"
             assert (got.shape, got.dtype) == (wanted.shape, ms.float32), context
             assert_close(got.asnumpy(), wanted.asnumpy(), 5e-4, context)
+
+
+@each([record for record in DIFFERENTIABLE if "float16" in record.dtypes])
+def test_float16_gradients_match_float64(record):
+    half, exact = Sample(record.cases[0], "float16"), Sample(record.cases[0], "float64")
+    exact.arrays = half.arrays
+    losses = Loss(record, half), Loss(record, exact)
+    for got, wanted in zip(*(gradients(loss, loss.start()) for loss in losses), strict=True):
+        assert got.dtype is ms.float16
+        assert_close(got.asnumpy(), wanted.asnumpy(), 3e-2, str(half.case))
+
+
+@each([record for record in DIFFERENTIABLE if "complex128" in record.dtypes])
+def test_complex_gradients(record):
+    loss = Loss(record, Sample(record.cases[0], "complex128"))
+    assert_gradients_match_differences(loss, loss.start(), loss.sample.case)
 
 
 def assert_raises(record, kind, case, fragments):

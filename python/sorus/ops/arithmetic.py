@@ -10,10 +10,12 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, float64, require_dtype
 from sorus.common.tensor_data import from_host
-from sorus.ops._arguments import Operand, as_int, choose, require_tensors
+from sorus.ops._arguments import Operand, as_int, choose, require_tensor, require_tensors
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
+
+_MOST_DECIMALS = 100  # so that scaling by them stays finite
 
 
 def neg(input: Tensor) -> Tensor:
@@ -266,8 +268,10 @@ def divide(input: Operand, other: Operand, *, rounding_mode: str | None = None) 
 
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Rounds to `decimals` places; halves go to the even neighbour."""
-    if as_int(decimals, "decimals") == 0:
+    if as_int(decimals, "decimals") == 0 or (decimals > 0 and not require_tensor(input).dtype.is_floating_point):
         return _core.round(input)
+    if not -_MOST_DECIMALS <= decimals <= _MOST_DECIMALS:
+        raise error(ValueError, f"the 'decimals' must be within {_MOST_DECIMALS} of zero, but got {decimals}.")
     scale = 10.0**decimals
     wide = _core.cast(input, float64)
     return _core.cast(_core.round(wide * scale) / scale, input.dtype)

@@ -26,9 +26,9 @@ def partial(*args: Any) -> Callable[..., Any]:
     return functools.partial(args[0], *args[1:])
 
 
-def make_range(*args: int) -> range:
-    """Python's `range`."""
-    return range(*args)
+def make_range(*args: int) -> tuple[int, ...]:
+    """Python's `range`, as a tuple."""
+    return tuple(range(*args))
 
 
 def constexpr(

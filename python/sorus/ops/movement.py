@@ -80,7 +80,10 @@ def repeat_interleave(input: Tensor, repeats: Shape, axis: int | None = None) ->
     if len(counts) == 1:
         sources = _core.arange(0, length * counts[0], 1, None) // max(counts[0], 1)
     else:
-        sources = from_host([source for source, count in enumerate(counts) for _ in range(count)], int64)
+        # The source moves on by one wherever an entry's run ends.
+        marks = _core.full(sum(counts) + 1, 0, int64)
+        ends = _core.cumsum(from_host(counts, int64), 0)
+        sources = _core.cumsum(_core.scatter(marks, (ends,), _core.full(length, 1, int64), 0, "add"), 0)[:-1]
     return _core.gather(input, (sources,), axis)
 
 
@@ -90,6 +93,9 @@ def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Tensor:
 
 
 def _pad_from_inside(x: Tensor, axis: int, before: int, after: int, mode: str) -> Tensor:
+    if mode == "circular" and min(before, after) < 0:  # what is cropped does not wrap around
+        x = _core.narrow(x, axis, max(-before, 0), x.shape[axis] + min(before, 0) + min(after, 0))
+        before, after = max(before, 0), max(after, 0)
     length = x.shape[axis]
     limit = {"reflect": length - 1, "circular": length}.get(mode, math.inf if length else 0)
     if max(before, after) > limit:

@@ -147,14 +147,18 @@ def top_k(input_x: Tensor, k: int, sorted: bool = True) -> tuple[Tensor, Tensor]
 
 
 def unique(input: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct values in the order they first appear, and the place of each element among them."""
+    """The distinct values in the order they first appear, and the place of each element among them.
+
+    The places are int64 for an int64 input, and otherwise int32.
+    """
     flat = _core.reshape(input, -1)
     ascending, sources = _core.sort(flat, 0, False)
     starts_run = _core.concat((_core.full(flat[:1].shape, True, None), ascending[1:] != ascending[:-1]), 0)
     first_seen, runs_as_seen = _core.sort(sources[starts_run], 0, False)
     run_places = _core.sort(runs_as_seen, 0, False)[1]
     places = run_places[_core.cumsum(_core.cast(starts_run, int64), 0) - 1]
-    return flat[first_seen], _core.reshape(_core.scatter(sources, (sources,), places, 0, "set"), input.shape)
+    unsorted = _core.reshape(_core.scatter(sources, (sources,), places, 0, "set"), input.shape)
+    return flat[first_seen], _core.cast(unsorted, int64 if input.dtype is int64 else int32)
 
 
 __all__ = [

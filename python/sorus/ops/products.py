@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus._errors import error
-from sorus.ops._arguments import Ints, as_axis, as_ints, require_rank, require_shape, require_tensor
+from sorus.ops._arguments import Ints, as_axis, as_int, as_ints, require_rank, require_shape, require_tensor
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -52,11 +52,14 @@ def _as_matrix(x: Tensor, rows: Sequence[int], columns: Sequence[int]) -> Tensor
 
 def tensor_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[Ints]) -> Tensor:
     """Sums products over paired axes: two lists of them, or the last `axes` of `x1` and the first of `x2`."""
-    pairs: Sequence[Any] = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
-    if len(pairs) != 2:
+    if not isinstance(axes, (tuple, list)):
+        count = as_int(axes, "axes", at_least=0)
+        require_rank(x1, "x1", at_least=count)
+        return tensor_dot(x1, x2, (range(-count, 0), range(count)))
+    if len(axes) != 2:
         raise error(ValueError, f"the 'axes' must be an int or two lists of axes, but got {axes}.")
-    left = [as_axis(axis, require_tensor(x1, "x1").ndim) for axis in as_ints(pairs[0], "axes")]
-    right = [as_axis(axis, require_tensor(x2, "x2").ndim) for axis in as_ints(pairs[1], "axes")]
+    left = [as_axis(axis, require_tensor(x1, "x1").ndim) for axis in as_ints(axes[0], "axes")]
+    right = [as_axis(axis, require_tensor(x2, "x2").ndim) for axis in as_ints(axes[1], "axes")]
     if [x1.shape[axis] for axis in left] != [x2.shape[axis] for axis in right]:
         raise error(ValueError, f"axes {left} of {x1.shape} and axes {right} of {x2.shape} must have the same sizes.")
     rows = [axis for axis in range(x1.ndim) if axis not in left]

@@ -122,7 +122,7 @@ def norm(
     """A vector norm over one axis, or a matrix norm over two. Without `ord`, the root of the sum of squares."""
     x = require_tensor(A, "A") if dtype is None else _core.cast(A, dtype)
     if not (x.dtype.is_floating_point or x.dtype.is_complex):
-        raise error(TypeError, f"the input must be floating or complex, but got {x.dtype}.")
+        x = _core.cast(x, float32)
     if ord is None:
         return _vector_norm(x, 2, all_if_empty(dim), keepdim)
     axes = tuple(range(x.ndim)) if dim is None else as_ints(dim, "dim")

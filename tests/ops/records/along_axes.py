@@ -63,10 +63,10 @@ def topk(x, k, dim=-1, largest=True):
 
 
 def unique(x):
+    index_dtype = np.int64 if x.dtype == np.int64 else np.int32
     first_seen = list(dict.fromkeys(x.ravel().tolist()))
-    return np.array(first_seen, x.dtype), np.array(
-        [first_seen.index(each) for each in x.ravel().tolist()], np.int64
-    ).reshape(x.shape)
+    places = [first_seen.index(each) for each in x.ravel().tolist()]
+    return np.array(first_seen, x.dtype), np.array(places, index_dtype).reshape(x.shape)
 
 
 def cumsum_class(x, axis, exclusive=False, reverse=False):
@@ -224,12 +224,11 @@ OPS = [
             *(Case(X(3, 4), order) for order in ("fro", 1, -1, np.inf)),
             Case(X(2, 3, 4), 1, (2, 0), True),
         ],
-        FLOATS + COMPLEX,
+        NUMBERS,
         ["Tensor.norm"],
         errors=[
             Bad(NotImplementedError, Case(X(2, 2), "nuc"), "nuc"),
             Bad(ValueError, Case(X(2, 2, 2), 1), "(2, 2, 2)"),
-            Bad(TypeError, Case(TIES), "Int32"),
         ],
     ),
     Op(

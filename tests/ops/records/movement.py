@@ -7,14 +7,16 @@ from ..table import EVERY, FLOATS, LARGE, NUMBERS, REALS, Bad, Case, Op, X, indi
 DISTINCT = np.array([[2, 0], [0, 1], [-1, -1]])
 REPEATED = np.array([[1], [0], [1], [1]], np.int32)
 PERMUTED = np.array([[2, 0, 1], [0, 1, -1]])
-NUMPY_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+NUMPY_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge"}
 
 
 def pad(x, padding, mode="constant", value=None):
     pairs = np.array([(0, 0)] * (x.ndim - len(padding) // 2) + list(np.reshape(padding, (-1, 2))[::-1]))
     options = {"constant_values": value} if value else {}
-    padded = np.pad(x, pairs.clip(0), NUMPY_PAD_MODES[mode], **options)
-    return padded[tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in pairs)]
+    kept = tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in pairs)
+    if mode == "circular":
+        return np.pad(x[kept], pairs.clip(0), "wrap")
+    return np.pad(x, pairs.clip(0), NUMPY_PAD_MODES[mode], **options)[kept]
 
 
 def gather(x, picks, axis, batch_dims=0):

@@ -36,7 +36,7 @@ OPS = [
         also=["Partial"],
         call=lambda op, a, b: made(op)(lambda x, y: x - y, a)(b),
     ),
-    Op("make_range", range, [Case(1, 7, 2)], differentiable=False),
+    Op("make_range", lambda *args: tuple(range(*args)), [Case(1, 7, 2)], differentiable=False),
     Op(
         "constexpr",
         lambda n: [n * n] * 3,
