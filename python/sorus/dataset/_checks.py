@@ -1,0 +1,68 @@
+"""Checks of the arguments that datasets and transforms share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sorus._errors import error
+
+INT32_MAX = 2**31 - 1
+INT64_MAX = 2**63 - 1
+
+
+def whole_number(value: object, name: str, least: int, most: int = INT32_MAX) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
+        raise error(TypeError, f"the '{name}' must be an int, but got {value!r}.")
+    if not least <= value <= most:
+        raise error(ValueError, f"the '{name}' must be in [{least}, {most}], but got {value}.")
+    return int(value)
+
+
+def count_or_all(value: object, name: str) -> int:
+    """A positive count, or -1."""
+    count = whole_number(value, name, -1)
+    if count == 0:
+        raise error(ValueError, f"the '{name}' must be positive or -1, but got 0.")
+    return count
+
+
+def real_number(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, (int, float, np.integer, np.floating)):
+        raise error(TypeError, f"the '{name}' must be a number, but got {value!r}.")
+    return float(value)
+
+
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise error(TypeError, f"the '{name}' must be a bool, but got {value!r}.")
+    return bool(value)
+
+
+def worker_count(value: object) -> int | None:
+    return None if value is None else whole_number(value, "num_parallel_workers", 1)
+
+
+def column_list(value: object, name: str) -> list[str]:
+    """One name or several, as a list without repeats."""
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, (list, tuple)) or not all(isinstance(each, str) for each in names):
+        raise error(TypeError, f"the '{name}' must be a str or a list of them, but got {value!r}.")
+    if not names or "" in names or len(set(names)) < len(names):
+        raise error(ValueError, f"the '{name}' must be one or more different, non-empty names, but got {value!r}.")
+    return list(names)
+
+
+def column_positions(wanted: list[str], present: list[str], operation: str) -> list[int]:
+    for name in wanted:
+        if name not in present:
+            raise RuntimeError(f"For '{operation}', there is no column '{name}'. The columns are {present}.")
+    return [present.index(name) for name in wanted]
+
+
+def unsupported(**arguments: Any) -> None:
+    """Refuses each of the arguments that is not None."""
+    for name, value in arguments.items():
+        if value is not None:
+            raise error(NotImplementedError, f"Sorus does not support the argument '{name}' yet.")

@@ -1,0 +1,95 @@
+"""What one iterator owns: its seeds, its threads and its processes."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from typing import TYPE_CHECKING
+
+from sorus import _core
+from sorus.dataset import _bridge, config  # noqa: F401  (importing the bridge registers it)
+
+if TYPE_CHECKING:
+    from sorus.dataset.engine._processes import WorkerProcess
+
+# Long enough for a slow source to finish its row, so that the next pass has the source to itself.
+_STOP_MILLISECONDS = 3000
+# Sources that wait for a disk or a network gain from a few workers, however few the cores.
+_WORKERS_ALWAYS_ALLOWED = 4
+
+_open_runs: set[Run] = set()
+
+
+class Run:
+    """Datasets build their plans against one of these, which later runs the epochs."""
+
+    def __init__(self) -> None:
+        chosen = config._chosen_seed()
+        self.seed = int.from_bytes(os.urandom(7), "little") if chosen is None else chosen
+        self.shared_seed = config.get_seed()  # the same in every process, as shards need
+        self.plan: _core.DataPlan | None = None
+        self.epoch: _core.DataEpoch | None = None
+        self._prefetch = config.get_prefetch_size()
+        self._seeds_given = 0
+        self._processes: list[WorkerProcess] = []
+        self._owner = os.getpid()
+        _open_runs.add(self)
+
+    def new_seed(self) -> int:
+        """A seed for one stage."""
+        self._seeds_given += 1
+        return (self.seed + (self._seeds_given << 40)) % 2**64
+
+    def map_native(self, plan: _core.DataPlan, steps: list[_core.DataStep], workers: int | None) -> _core.DataPlan:
+        return plan.map(_core.data_chain(steps), _usable(workers), self.new_seed())
+
+    def map_python(
+        self, plan: _core.DataPlan, step: _core.DataStep, workers: int | None, in_processes: bool
+    ) -> _core.DataPlan:
+        count, seed = _usable(workers), self.new_seed()
+        if count == 1 or not in_processes:
+            return plan.map_on_workers([_core.data_thread_worker(step)] * count, seed)
+        from sorus.dataset.engine._processes import WorkerProcess, ready_to_fork
+
+        with ready_to_fork():
+            for number in range(count):
+                self._processes.append(WorkerProcess(step, seed, number))
+        return plan.map_on_workers([process.connect() for process in self._processes[-count:]], seed)
+
+    def begin_epoch(self, number: int, as_tensors: bool) -> _core.DataEpoch:
+        if self._owner != os.getpid():
+            raise RuntimeError("This iterator belongs to the parent process. Create a new one after the fork.")
+        if self.plan is None:
+            raise RuntimeError("This iterator was stopped, or ended with an error. Create a new one.")
+        self.epoch = _core.DataEpoch(self.plan, number, self._prefetch, as_tensors)
+        return self.epoch
+
+    def end_epoch(self, wait_milliseconds: int = _STOP_MILLISECONDS) -> None:
+        epoch, self.epoch = self.epoch, None
+        if epoch is not None:
+            epoch.stop(wait_milliseconds)
+
+    def close(self) -> None:
+        _open_runs.discard(self)
+        if self._owner != os.getpid():
+            return
+        processes, self._processes, self.plan = self._processes, [], None
+        try:
+            self.end_epoch()
+        finally:
+            if processes:
+                from sorus.dataset.engine._processes import end_processes
+
+                end_processes(processes)
+
+
+def _usable(workers: int | None) -> int:
+    return min(workers or config.get_num_parallel_workers(), max(config._cores(), _WORKERS_ALWAYS_ALLOWED))
+
+
+@atexit.register
+def _close_all() -> None:
+    for run in list(_open_runs):
+        run.end_epoch(wait_milliseconds=0)
+        run.close()
+    _core.data_settle_threads()
