@@ -75,9 +75,10 @@ class Strings:
         """That of the array."""
         return self.array.shape
 
-    def materialize(self) -> Tensor:
-        """Always raises."""
+    def _refuse(self) -> Tensor:
         raise error(TypeError, f"the Tensor must hold numbers, but got strings of shape {self.shape}.")
+
+    materialize = _refuse  # under a private name, which the error then does not take for the op's
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +88,10 @@ class Placeholder:
     shape: tuple[int, ...]
     dtype: Type
 
-    def materialize(self) -> Tensor:
-        """Always raises."""
+    def _refuse(self) -> Tensor:
         raise error(TypeError, f"the Tensor must have values, but got a placeholder of shape {self.shape}.")
+
+    materialize = _refuse
 
 
 @dataclass(frozen=True, eq=False)
