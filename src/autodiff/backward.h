@@ -6,7 +6,8 @@ namespace sorus {
 
 /// Walks a closed tape from its `outputs` to its `targets`, freeing it on the way, and gives the targets' gradients.
 /// An undefined seed is ones. An output may be `kNoSlot`; a target that nothing reaches gets zeros.
-Tensors backward(Tape& tape, std::span<const Tape::Slot> outputs, TensorSpan seeds, std::span<const Tape::Slot> targets);
+Tensors backward(Tape& tape, std::span<const Tape::Slot> outputs, TensorSpan seeds,
+                 std::span<const Tape::Slot> targets);
 
 struct ValueAndGrad {
   Tensor value;

@@ -51,7 +51,9 @@ class Error : public std::exception {
 inline std::string to_text(std::string_view text) { return std::string(text); }
 std::string to_text(double value);
 template <class T>
-std::string to_text(T value) requires std::is_integral_v<T> {
+std::string to_text(T value)
+  requires std::is_integral_v<T>
+{
   return std::to_string(value);
 }
 

@@ -23,7 +23,8 @@ void parallel_for(int64_t count, int64_t cost, const Body& body) {
     return;
   }
   run_in_parallel(
-      count, [](const void* context, int64_t first, int64_t last) { (*static_cast<const Body*>(context))(first, last); },
+      count,
+      [](const void* context, int64_t first, int64_t last) { (*static_cast<const Body*>(context))(first, last); },
       &body);
 }
 

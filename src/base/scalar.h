@@ -11,7 +11,9 @@ namespace sorus {
 class Scalar {
  public:
   template <class T>
-  Scalar(T value) requires std::is_arithmetic_v<T> {  // NOLINT(google-explicit-constructor)
+  Scalar(T value)
+    requires std::is_arithmetic_v<T>
+  {  // NOLINT(google-explicit-constructor)
     real_ = static_cast<double>(value);
     if constexpr (std::is_integral_v<T>) {
       category_ = std::is_same_v<T, bool> ? Category::Bool : Category::Integer;

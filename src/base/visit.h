@@ -57,7 +57,7 @@ decltype(auto) visit_size(DType dtype, Visitor&& visitor) {
   // clang-format on
 }
 
-/// The meaning of a cast. Floats reach integers through int64 and then wrap; NaN and overflow give its lowest value.
+/// The meaning of a cast. NaN and overflow give the lowest int32 or int64, as on x86; narrower integers then wrap.
 template <class To, class From>
 To convert(From value) {
   if constexpr (std::is_same_v<To, From>) {
@@ -76,8 +76,10 @@ To convert(From value) {
     return To(static_cast<float>(value));
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     if (std::is_same_v<To, uint64_t> && value >= From{0x1p63} && value < From{0x1p64}) return static_cast<To>(value);
-    const bool fits = value >= From{-0x1p63} && value < From{0x1p63};
-    return static_cast<To>(fits ? static_cast<int64_t>(value) : std::numeric_limits<int64_t>::min());
+    using Wide = std::conditional_t<sizeof(To) < 4 || std::is_same_v<To, int32_t>, int32_t, int64_t>;
+    constexpr Wide kLowest = std::numeric_limits<Wide>::min();
+    const bool fits = value >= static_cast<From>(kLowest) && value < -static_cast<From>(kLowest);
+    return static_cast<To>(fits ? static_cast<Wide>(value) : kLowest);
   } else {
     return static_cast<To>(value);
   }

@@ -53,7 +53,8 @@ std::optional<Scalar> try_scalar(nb::handle object) {
   if (PyBool_Check(raw)) return raw == Py_True;
   if (PyLong_Check(raw)) return from_python_int(object);
   if (PyComplex_Check(raw)) return Scalar::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
-  if (is_array_scalar(object) && !PyUnicode_Check(raw) && !PyBytes_Check(raw)) return only_element(from_array(object, false));
+  if (is_array_scalar(object) && !PyUnicode_Check(raw) && !PyBytes_Check(raw))
+    return only_element(from_array(object, false));
   return std::nullopt;
 }
 
@@ -92,7 +93,8 @@ int64_t Argument<int64_t>::from(nb::handle object, const char* name) {
 
 template <>
 uint64_t Argument<uint64_t>::from(nb::handle object, const char* name) {
-  return PyLong_Check(object.ptr()) ? PyLong_AsUnsignedLongLongMask(object.ptr()) : Argument<int64_t>::from(object, name);
+  return PyLong_Check(object.ptr()) ? PyLong_AsUnsignedLongLongMask(object.ptr())
+                                    : Argument<int64_t>::from(object, name);
 }
 
 template <>

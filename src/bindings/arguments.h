@@ -43,7 +43,8 @@ template <class T, size_t N>
 struct Argument<SmallVector<T, N>> {
   static SmallVector<T, N> from(nb::handle object, const char* name) {
     SmallVector<T, N> values;
-    for (const nb::handle item : items_of(object, name, "a list or tuple")) values.push_back(Argument<T>::from(item, name));
+    for (const nb::handle item : items_of(object, name, "a list or tuple"))
+      values.push_back(Argument<T>::from(item, name));
     return values;
   }
 };

@@ -50,7 +50,8 @@ std::shared_ptr<Py_buffer> borrow_buffer(nb::handle array) {
 
 bool is_aligned(const Py_buffer& buffer) {
   const auto aligned = [&](auto bytes) { return bytes % buffer.itemsize == 0; };
-  return aligned(reinterpret_cast<intptr_t>(buffer.buf)) && std::all_of(buffer.strides, buffer.strides + buffer.ndim, aligned);
+  return aligned(reinterpret_cast<intptr_t>(buffer.buf)) &&
+         std::all_of(buffer.strides, buffer.strides + buffer.ndim, aligned);
 }
 
 /// The array shares the memory of a row-major tensor, and keeps it exposed.
@@ -68,7 +69,8 @@ nb::object array_over(const Tensor& memory) {
   if (dtype == DType::Bool) code = Code::Bool;
   const nb::dlpack::dtype element{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
 
-  const nb::capsule owner(new Exposure(memory.storage()), [](void* held) noexcept { delete static_cast<Exposure*>(held); });
+  const nb::capsule owner(new Exposure(memory.storage()),
+                          [](void* held) noexcept { delete static_cast<Exposure*>(held); });
   const SmallVector<size_t, 6> shape(memory.shape().begin(), memory.shape().end());
   nb::object array = nb::ndarray<nb::numpy>(memory.data(), shape.size(), shape.data(), owner, nullptr, element).cast();
   return dtype == DType::BFloat16 ? array.attr("view")(nb::module_::import_("ml_dtypes").attr("bfloat16")) : array;
@@ -76,7 +78,9 @@ nb::object array_over(const Tensor& memory) {
 
 }  // namespace
 
-bool is_array(nb::handle object) { return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(array_type.ptr())); }
+bool is_array(nb::handle object) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(array_type.ptr()));
+}
 
 bool is_array_scalar(nb::handle object) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(scalar_type.ptr()));
@@ -127,8 +131,8 @@ void bind_arrays(nb::module_& module) {
     for (int code = 0; code < kDTypeCount; ++code) dtype_objects[code] = nb::object(dtypes[code]).release();
   });
   define(
-      module, "from_array", [](nb::handle array, bool share) { return Variable::adopt(from_array(array, share)); }, "array",
-      "share");
+      module, "from_array", [](nb::handle array, bool share) { return Variable::adopt(from_array(array, share)); },
+      "array", "share");
   define(module, "to_array", [](const Ref<Variable>& x) { return array_over(x->expose()); }, "x");
   define(module, "item", only_element, "x");
   define(

@@ -99,7 +99,8 @@ class PythonTape {
   TapeStack* stack_ = nullptr;
 };
 
-Variables call_custom(const std::string& library, const std::string& symbol, const Variables& inputs, nb::handle outputs) {
+Variables call_custom(const std::string& library, const std::string& symbol, const Variables& inputs,
+                      nb::handle outputs) {
   CustomCallAttrs attrs{library, symbol};
   for (const nb::handle output : items_of(outputs, "outputs", "a list")) {
     if (PyLong_Check(output.ptr())) {

@@ -19,9 +19,9 @@ nb::object text_of(const std::string& bytes) {
 /// Python words the message, because only its stack knows which public function the user called.
 void raise_error(const Error& error) {
   try {
-    const nb::object exception = nb::module_::import_("sorus._errors")
-                                     .attr("from_native")(static_cast<int>(error.kind()), error.op().c_str(),
-                                                          text_of(error.detail()));
+    const nb::object exception =
+        nb::module_::import_("sorus._errors")
+            .attr("from_native")(static_cast<int>(error.kind()), error.op().c_str(), text_of(error.detail()));
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   } catch (nb::python_error& failure) {
     failure.restore();

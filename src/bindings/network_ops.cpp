@@ -25,7 +25,8 @@ ops::RandomKey Argument<ops::RandomKey>::from(nb::handle object, const char* nam
 
 template <>
 ops::Padding Argument<ops::Padding>::from(nb::handle object, const char* name) {
-  if (PyUnicode_Check(object.ptr())) return choose<ops::Padding>(nb::str(object).c_str(), name, {{"same", {.same = true}}});
+  if (PyUnicode_Check(object.ptr()))
+    return choose<ops::Padding>(nb::str(object).c_str(), name, {{"same", {.same = true}}});
   const auto sides = Argument<SmallVector<Dims, 2>>::from(object, name);
   if (sides.size() != 2) refuse(object, name, "a pair of sequences");
   return {.before = sides[0], .after = sides[1]};
@@ -34,14 +35,16 @@ ops::Padding Argument<ops::Padding>::from(nb::handle object, const char* name) {
 template <>
 ops::Interpolation Argument<ops::Interpolation>::from(nb::handle object, const char* name) {
   using enum ops::Interpolation;
-  return choose<ops::Interpolation>(Argument<std::string>::from(object, name), name, {{"nearest", Nearest}, {"linear", Linear}});
+  return choose<ops::Interpolation>(Argument<std::string>::from(object, name), name,
+                                    {{"nearest", Nearest}, {"linear", Linear}});
 }
 
 template <>
 ops::Coordinates Argument<ops::Coordinates>::from(nb::handle object, const char* name) {
   using enum ops::Coordinates;
-  return choose<ops::Coordinates>(Argument<std::string>::from(object, name), name,
-                                  {{"asymmetric", Asymmetric}, {"half_pixel", HalfPixel}, {"align_corners", AlignCorners}});
+  return choose<ops::Coordinates>(
+      Argument<std::string>::from(object, name), name,
+      {{"asymmetric", Asymmetric}, {"half_pixel", HalfPixel}, {"align_corners", AlignCorners}});
 }
 
 namespace {
@@ -69,8 +72,8 @@ void bind_network_ops(nb::module_& m) {
 
   define(m, "matmul", ops::matmul, "input", "other");
   define(m, "linear", taking<ops::linear, Tensor, Tensor, Optional>, "input", "weight", "bias");
-  define(m, "conv", taking<ops::conv, Tensor, Tensor, Optional, Dims, Padding, Dims, int64_t>, "input", "weight", "bias",
-         "stride", "padding", "dilation", "groups");
+  define(m, "conv", taking<ops::conv, Tensor, Tensor, Optional, Dims, Padding, Dims, int64_t>, "input", "weight",
+         "bias", "stride", "padding", "dilation", "groups");
   define(m, "conv_transpose", taking<ops::conv_transpose, Tensor, Tensor, Optional, Dims, Padding, Dims, int64_t, Dims>,
          "input", "weight", "bias", "stride", "padding", "dilation", "groups", "output_padding");
   define(m, "max_pool", ops::max_pool, "input", "kernel_size", "stride", "padding", "dilation", "ceil_mode");
@@ -82,12 +85,13 @@ void bind_network_ops(nb::module_& m) {
   define(m, "softmax", ops::softmax, "input", "axis");
   define(m, "log_softmax", ops::log_softmax, "input", "axis");
   define(m, "cross_entropy", ops::cross_entropy, "logits", "labels", "ignore_index");
-  define(m, "layer_norm", taking<ops::layer_norm, Tensor, Optional, Optional, int64_t, double>, "input", "gamma", "beta",
-         "axis", "eps");
-  define(m, "group_norm", taking<ops::group_norm, Tensor, Optional, Optional, int64_t, double>, "input", "gamma", "beta",
-         "num_groups", "eps");
-  define(m, "batch_norm", taking<batch_norm, Tensor, Optional, Optional, Ref<Variable>, Ref<Variable>, bool, double, double>,
-         "input", "gamma", "beta", "running_mean", "running_var", "training", "momentum", "eps");
+  define(m, "layer_norm", taking<ops::layer_norm, Tensor, Optional, Optional, int64_t, double>, "input", "gamma",
+         "beta", "axis", "eps");
+  define(m, "group_norm", taking<ops::group_norm, Tensor, Optional, Optional, int64_t, double>, "input", "gamma",
+         "beta", "num_groups", "eps");
+  define(m, "batch_norm",
+         taking<batch_norm, Tensor, Optional, Optional, Ref<Variable>, Ref<Variable>, bool, double, double>, "input",
+         "gamma", "beta", "running_mean", "running_var", "training", "momentum", "eps");
   define(m, "adam_step", adam, "params", "gradients", "moment1", "moment2", "learning_rate", "beta1", "beta2", "eps",
          "use_nesterov");
 }

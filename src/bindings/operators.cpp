@@ -20,7 +20,8 @@ PyObject* on_operands(const char* name, PyObject* left, PyObject* right, const F
 
 PyObject* compare(PyObject* left, PyObject* right, int comparison) {
   constexpr std::array names{"<", "<=", "==", "!=", ">", ">="};
-  constexpr std::array functions{ops::less, ops::less_equal, ops::equal, ops::not_equal, ops::greater, ops::greater_equal};
+  constexpr std::array functions{ops::less,      ops::less_equal, ops::equal,
+                                 ops::not_equal, ops::greater,    ops::greater_equal};
   return on_operands(names[comparison], left, right, functions[comparison]);
 }
 
@@ -55,8 +56,9 @@ IndexItem to_index_item(nb::handle item) {
     const Tensor index = make_tensor(nb::list(item));
     return index.numel() == 0 ? ops::cast(index, DType::Int64) : index;
   }
-  fail(ErrorKind::Index, "an index must be an int, a slice, '...', None, a bool, or a list or Tensor of ints or bools, ",
-       "but got ", nb::repr(item).c_str(), ".");
+  fail(ErrorKind::Index,
+       "an index must be an int, a slice, '...', None, a bool, or a list or Tensor of ints or bools, ", "but got ",
+       nb::repr(item).c_str(), ".");
 }
 
 Index to_index(nb::handle key) {

@@ -93,7 +93,9 @@ Ref<Variable> to_variable(nb::handle object, const char* name) {
 
 Tensor to_tensor(nb::handle object, const char* name) { return to_variable(object, name)->value(); }
 
-Tensor make_tensor(nb::handle data) { return to_tensor(nb::handle(reinterpret_cast<PyObject*>(tensor_class))(data), "data"); }
+Tensor make_tensor(nb::handle data) {
+  return to_tensor(nb::handle(reinterpret_cast<PyObject*>(tensor_class))(data), "data");
+}
 
 nb::object to_python(Ref<Variable> variable) {
   nb::object object = nb::steal(tensor_class->tp_alloc(tensor_class, 0));
@@ -120,7 +122,8 @@ void bind_tensor_type(nb::module_& module) {
                              {Py_tp_getset, properties.data()},
                              {Py_tp_methods, methods.data()},
                              {0, nullptr}});
-  PyType_Spec spec{"sorus._core.TensorBase", sizeof(TensorObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  PyType_Spec spec{"sorus._core.TensorBase", sizeof(TensorObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   slots.data()};
   PyObject* type = PyType_FromSpec(&spec);
   if (type == nullptr) throw nb::python_error();
   tensor_class = base_type = reinterpret_cast<PyTypeObject*>(type);

@@ -64,7 +64,8 @@ const Primitive kCumprod{
 
 Tensor arg_reduce(Merge merge, const Tensor& x, std::optional<int64_t> axis, bool keep_dims) {
   const auto find = [&](const Tensor& rows) {
-    if (rows.size(-1) == 0) fail(ErrorKind::Value, "there are no elements to choose from in the shape ", x.shape(), ".");
+    if (rows.size(-1) == 0)
+      fail(ErrorKind::Value, "there are no elements to choose from in the shape ", x.shape(), ".");
     return apply_one(kArgReduce, {widen(rows)}, Attrs(MergeAttrs{merge}));
   };
   if (!axis) return reshape(find(reshape(x, {x.numel()})), Dims(keep_dims ? x.rank() : 0, 1));

@@ -27,7 +27,8 @@ Tensor weight_matrices(const Tensor& weight, int64_t groups) {
 }
 
 Tensor output_matrices(const Tensor& output, const ConvAttrs& conv) {
-  return reshape(output, {output.size(0), conv.groups, output.size(1) / conv.groups, element_count(conv.window.output)});
+  return reshape(output,
+                 {output.size(0), conv.groups, output.size(1) / conv.groups, element_count(conv.window.output)});
 }
 
 Tensor patch_matrices(const Tensor& x, const ConvAttrs& conv) {
@@ -41,7 +42,8 @@ Dims output_shape(const Call& call) {
 
 const Primitive kConv{
     .name = "conv",
-    .infer = [](const Call& call) { return one_result(call.inputs[0].dtype(), Layout::channels_last(output_shape(call))); },
+    .infer =
+        [](const Call& call) { return one_result(call.inputs[0].dtype(), Layout::channels_last(output_shape(call))); },
     .derivative =
         [](const Backward& b) {
           Tensors gradients(b.inputs.size());
@@ -151,7 +153,8 @@ Tensor conv(const Tensor& x, const Tensor& weight, const Tensor& bias, const Dim
             const Dims& dilation, int64_t groups) {
   const Dims input = spatial_shape(x, stride.size());
   check_operands(x, weight, bias, groups, false);
-  const Attrs attrs(ConvAttrs{make_window(input, spatial_shape(weight, input.size()), stride, padding, dilation), groups});
+  const Attrs attrs(
+      ConvAttrs{make_window(input, spatial_shape(weight, input.size()), stride, padding, dilation), groups});
   return cast(convolve(widen(x), widen(weight), attrs, bias ? widen(bias) : bias), x.dtype());
 }
 
@@ -171,7 +174,8 @@ Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Tensor& bias,
     }
     output.push_back(element_count({input[i], stride[i]}));
     if (!padding.same) {
-      output[i] += (kernel[i] - 1) * dilation[i] + 1 - stride[i] + output_padding[i] - padding.before[i] - padding.after[i];
+      output[i] +=
+          (kernel[i] - 1) * dilation[i] + 1 - stride[i] + output_padding[i] - padding.before[i] - padding.after[i];
     }
     if (output[i] < 1 || input[i] < 1) {
       fail(ErrorKind::ShapeMismatch, "an input of size ", input, " with a kernel of size ", kernel,

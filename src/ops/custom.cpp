@@ -22,7 +22,9 @@ const Primitive kCustomCall{
 
 }  // namespace
 
-Tensors custom_call(TensorSpan inputs, CustomCallAttrs attrs) { return apply(kCustomCall, inputs, Attrs(std::move(attrs))); }
+Tensors custom_call(TensorSpan inputs, CustomCallAttrs attrs) {
+  return apply(kCustomCall, inputs, Attrs(std::move(attrs)));
+}
 
 Tensors attach_backward(TensorSpan inputs, TensorSpan outputs, const BackwardFunction& backward) {
   Tensors aliases;

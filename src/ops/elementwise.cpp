@@ -174,7 +174,8 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b) {
   }
   // Rounding 1e5 to float16 before a product would overflow. Comparisons do round, so that `half == 0.1` can hold.
   const DType number_type = rule.result == Result::Bool ? dtype : compute_type(dtype);
-  return apply_one(primitive_of(op), {a.as(a.is_scalar() ? number_type : dtype), b.as(b.is_scalar() ? number_type : dtype)});
+  return apply_one(primitive_of(op),
+                   {a.as(a.is_scalar() ? number_type : dtype), b.as(b.is_scalar() ? number_type : dtype)});
 }
 
 Tensor greater(const Operand& a, const Operand& b) { return less(b, a); }

@@ -12,7 +12,9 @@ class Operand {
   Operand(Tensor tensor) : tensor_(std::move(tensor)) {}
   Operand(Scalar scalar) : scalar_(scalar) {}
   template <class T>
-  Operand(T number) requires std::is_arithmetic_v<T> : scalar_(number) {}
+  Operand(T number)
+    requires std::is_arithmetic_v<T>
+      : scalar_(number) {}
   // NOLINTEND(google-explicit-constructor)
 
   bool is_scalar() const { return !tensor_; }

@@ -34,8 +34,10 @@ Tensor where_greater(const Tensor& g, const Tensor& a, const Tensor& b) {
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define PARTIAL(reads, expression) \
-  ElementRule::Derivative { reads, [](const Tensor& g, [[maybe_unused]] const Point& p) -> Tensor { return expression; } }
+#define PARTIAL(reads, expression)                                                               \
+  ElementRule::Derivative {                                                                      \
+    reads, [](const Tensor& g, [[maybe_unused]] const Point& p) -> Tensor { return expression; } \
+  }
 
 // For complex values, the caller conjugates before and after; so the ops that are not analytic conjugate back.
 // clang-format off

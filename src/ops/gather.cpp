@@ -79,8 +79,8 @@ const Primitive kNonzero{.name = "nonzero", .infer = infer_from_attrs, .differen
 /// Int64 indices of one shape, as the primitives take them.
 Tensors checked_indices(const Tensor& x, TensorSpan indices, int64_t axis) {
   if (indices.empty() || axis + std::ssize(indices) > x.rank()) {
-    fail(ErrorKind::Value, "a tensor of shape ", x.shape(), " cannot take ", indices.size(), " indices from axis ", axis,
-         " on.");
+    fail(ErrorKind::Value, "a tensor of shape ", x.shape(), " cannot take ", indices.size(), " indices from axis ",
+         axis, " on.");
   }
   Dims shape;
   for (const Tensor& index : indices) {
@@ -92,7 +92,8 @@ Tensors checked_indices(const Tensor& x, TensorSpan indices, int64_t axis) {
     if (x.size(axis) == 0 && element_count(shape) > 0) {
       fail(ErrorKind::OutOfRange, "no index is in range for axis ", axis, " of the shape ", x.shape(), ".");
     }
-    result.push_back(broadcast_to(cast(index, DType::Int64), shape));
+    const bool could_wrap = index.dtype() == DType::UInt64;  // to a negative index, which would be valid
+    result.push_back(broadcast_to(cast(could_wrap ? minimum(index, INT64_MAX) : index, DType::Int64), shape));
     ++axis;
   }
   return result;

@@ -21,7 +21,8 @@ Tensors matmul_derivative(const Backward& b) {
   if (b.wanted[0]) gradients[0] = multiply(g, conjugated(b.inputs[1]), !transposed);
   if (b.wanted[1]) {
     const Tensor left = conjugated(b.inputs[0]);
-    gradients[1] = transposed ? multiply(swap_axes(g, -1, -2), left, false) : multiply(swap_axes(left, -1, -2), g, false);
+    gradients[1] =
+        transposed ? multiply(swap_axes(g, -1, -2), left, false) : multiply(swap_axes(left, -1, -2), g, false);
   }
   if (gradients.size() > 2 && b.wanted[2]) gradients[2] = g;
   for (size_t i = 0; i < gradients.size(); ++i) {
@@ -67,8 +68,8 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   require_same_dtype(a, "the first operand", b, "the second");
   const int64_t depth = b.size(b.rank() == 1 ? 0 : -2);
   if (a.size(-1) != depth) {
-    fail(ErrorKind::ShapeMismatch, "the shapes ", a.shape(), " and ", b.shape(), " cannot be multiplied: the first has ",
-         a.size(-1), " columns but the second has ", depth, " rows.");
+    fail(ErrorKind::ShapeMismatch, "the shapes ", a.shape(), " and ", b.shape(),
+         " cannot be multiplied: the first has ", a.size(-1), " columns but the second has ", depth, " rows.");
   }
   if (b.rank() == 1) return reshape(product_of_rows(a, expand_dims(b, 1), false), subrange(a.shape(), 0, a.rank() - 1));
   if (b.rank() == 2) return product_of_rows(a, b, false);
@@ -85,7 +86,8 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   require_rank_at_least(x, 1, "the input");
   require_same_dtype(x, "the input", weight, "the weight");
-  if (weight.rank() != 2) fail(ErrorKind::Value, "the weight must be a matrix, but got the shape ", weight.shape(), ".");
+  if (weight.rank() != 2)
+    fail(ErrorKind::Value, "the weight must be a matrix, but got the shape ", weight.shape(), ".");
   if (x.size(-1) != weight.size(1)) {
     fail(ErrorKind::ShapeMismatch, "the input of shape ", x.shape(), " has ", x.size(-1),
          " features, but the weight of shape ", weight.shape(), " takes ", weight.size(1), ".");

@@ -149,8 +149,8 @@ Tensor embed(const Tensor& x, SliceAttrs place, const Scalar& fill) {
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Scalar& fill) {
   const size_t rank = x.rank();
   if (before.size() != rank || after.size() != rank) {
-    fail(ErrorKind::Value, "the shape ", x.shape(), " needs ", rank, " paddings on each side, but got ", before, " and ",
-         after, ".");
+    fail(ErrorKind::Value, "the shape ", x.shape(), " needs ", rank, " paddings on each side, but got ", before,
+         " and ", after, ".");
   }
   SliceAttrs kept{Dims(rank), Dims(rank, 1), x.shape()};
   SliceAttrs place = kept;
@@ -164,8 +164,8 @@ Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Scalar&
     place.starts[i] = std::max<int64_t>(front, 0);
     place.shape[i] = size + front + back;
     if (kept.shape[i] < 0) {
-      fail(ErrorKind::Value, "the paddings ", front, " and ", back, " crop more than the ", size, " elements of axis ", i,
-           ".");
+      fail(ErrorKind::Value, "the paddings ", front, " and ", back, " crop more than the ", size, " elements of axis ",
+           i, ".");
     }
   }
   return embed(kept.shape == x.shape() ? x : slice(x, std::move(kept)), std::move(place), fill);

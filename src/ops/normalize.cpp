@@ -75,7 +75,8 @@ const Primitive kNormalize{
     },
     .derivative =
         [](const Backward& b) {
-          return apply(kNormalizeGrad, Tensors{b.inputs[0], b.inputs[1], b.outputs[1], b.outputs[2], b.grad()}, b.attrs);
+          return apply(kNormalizeGrad, Tensors{b.inputs[0], b.inputs[1], b.outputs[1], b.outputs[2], b.grad()},
+                       b.attrs);
         },
     .reads = {kNormalizeReads, kNormalizeReads, kNormalizeReads},
     .decompose = [](const Call& call) -> Tensors {

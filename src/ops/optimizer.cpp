@@ -12,7 +12,8 @@ const Primitive kAdam{
     .infer =
         [](const Call& call) {
           Specs specs;
-          for (const Tensor& state : call.inputs.first(3)) specs.push_back({state.dtype(), Layout::row_major(state.shape())});
+          for (const Tensor& state : call.inputs.first(3))
+            specs.push_back({state.dtype(), Layout::row_major(state.shape())});
           return specs;
         },
     .decompose = [](const Call& call) -> Tensors {

@@ -44,7 +44,9 @@ const Primitive kMaxPool{
           specs.push_back({DType::Int32, specs[0].layout});
           return specs;
         },
-    .derivative = [](const Backward& b) -> Tensors { return {apply_one(kMaxPoolGrad, {b.grad(), b.outputs[1]}, b.attrs)}; },
+    .derivative = [](const Backward& b) -> Tensors {
+      return {apply_one(kMaxPoolGrad, {b.grad(), b.outputs[1]}, b.attrs)};
+    },
     .reads = {output_bit(1)},
 };
 
@@ -87,8 +89,8 @@ Window pool_window(const Tensor& x, const Dims& kernel, const Dims& stride, cons
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
     for (int64_t position = 0; position < window.output[axis]; ++position) {
       if (taps_within(window, axis, position, 0, window.input[axis]) > 0) continue;
-      fail(ErrorKind::Value, "with a kernel of size ", kernel, " and the padding ", window.before, " and ", window.after,
-           ", some windows would see only padding.");
+      fail(ErrorKind::Value, "with a kernel of size ", kernel, " and the padding ", window.before, " and ",
+           window.after, ", some windows would see only padding.");
     }
   }
   return window;

@@ -14,7 +14,9 @@ Dims chosen_axes(const Tensor& x, const Axes& axes) {
   return x.rank() == 0 ? Dims() : chosen;
 }
 
-int64_t reduced_count(const Tensor& x, const Axes& axes) { return element_count(permuted(x.shape(), chosen_axes(x, axes))); }
+int64_t reduced_count(const Tensor& x, const Axes& axes) {
+  return element_count(permuted(x.shape(), chosen_axes(x, axes)));
+}
 
 Specs infer_reduce(const Call& call) {
   const Tensor& x = call.inputs[0];

@@ -48,7 +48,8 @@ const Primitive kSlice{
     // Without this, a loop over the n rows of a tensor would cost n * n in its backward pass.
     .accumulate =
         [](const Backward& b, const Tensor& sum) {
-          return update_view(sum, b.grad(), slice_view(Layout::row_major(b.shape(0)), b.attrs).value(), Merge::Add, true);
+          return update_view(sum, b.grad(), slice_view(Layout::row_major(b.shape(0)), b.attrs).value(), Merge::Add,
+                             true);
         },
 };
 
@@ -187,7 +188,9 @@ ViewStep slice_step(SliceAttrs slice) { return {&kSlice, Attrs(std::move(slice))
 
 ViewStep stop_gradient_step() { return {&kStopGradient, {}}; }
 
-Tensor reshape(const Tensor& x, const Dims& shape) { return shape == x.shape() ? x : reshape_step(x.shape(), shape)(x); }
+Tensor reshape(const Tensor& x, const Dims& shape) {
+  return shape == x.shape() ? x : reshape_step(x.shape(), shape)(x);
+}
 
 Tensor permute(const Tensor& x, const Dims& order) {
   return order == all_axes(x.rank()) ? x : permute_step(x.shape(), order)(x);

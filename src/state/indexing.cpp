@@ -79,7 +79,8 @@ class Selection {
   void add(int64_t position) {
     const int64_t size = shape_[axis_];
     if (position < -size || position >= size) {
-      fail(ErrorKind::Index, "the index ", position, " is out of range for axis ", axis_, " of the shape ", shape_, ".");
+      fail(ErrorKind::Index, "the index ", position, " is out of range for axis ", axis_, " of the shape ", shape_,
+           ".");
     }
     if (advanced_) {
       add(Tensor::scalar(position, DType::Int64));
@@ -120,8 +121,8 @@ class Selection {
 
   void add_mask(const Tensor& mask) {
     if (mask.shape() != subrange(shape_, axis_, axis_ + mask.rank())) {
-      fail(ErrorKind::IndexMismatch, "a mask of shape ", mask.shape(), " does not match the shape ", shape_, " from axis ",
-           axis_, " on.");
+      fail(ErrorKind::IndexMismatch, "a mask of shape ", mask.shape(), " does not match the shape ", shape_,
+           " from axis ", axis_, " on.");
     }
     const Tensor positions = ops::nonzero(mask.rank() == 0 ? ops::reshape(mask, {1}) : mask);
     for (int64_t column = 0; column < positions.size(1); ++column) {

@@ -38,7 +38,8 @@ void adam_step(const Variables& weights, TensorSpan gradients, const Variables& 
 
 Tensor batch_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, const Ref<Variable>& mean,
                   const Ref<Variable>& variance, bool training, double momentum, double eps) {
-  ops::BatchNormResult result = ops::batch_norm(x, gamma, beta, mean->value(), variance->value(), training, momentum, eps);
+  ops::BatchNormResult result =
+      ops::batch_norm(x, gamma, beta, mean->value(), variance->value(), training, momentum, eps);
   if (training) {
     mean->assign(std::move(result.mean));
     variance->assign(std::move(result.variance));
@@ -74,7 +75,8 @@ Variables custom_call(const Variables& inputs, const CustomCallAttrs& attrs) {
   }
   Variables outputs;
   const Tensor* next = results.begin();
-  for (const auto& output : attrs.outputs) outputs.push_back(output.input >= 0 ? inputs[output.input] : Variable::make(*next++));
+  for (const auto& output : attrs.outputs)
+    outputs.push_back(output.input >= 0 ? inputs[output.input] : Variable::make(*next++));
   return outputs;
 }
 

@@ -32,8 +32,8 @@ Variable::~Variable() {
   Variable* child = this;
   Ref<Variable> dying;
   while (child->parent_) {
-    Variable*& link = child->previous_sibling_ != nullptr ? child->previous_sibling_->next_sibling_
-                                                          : child->parent_->first_child_;
+    Variable*& link =
+        child->previous_sibling_ != nullptr ? child->previous_sibling_->next_sibling_ : child->parent_->first_child_;
     link = child->next_sibling_;
     if (link != nullptr) link->previous_sibling_ = child->previous_sibling_;
     dying = std::move(child->parent_);

@@ -35,16 +35,18 @@ Plan make_plan(Pass pass, const ConvAttrs& conv, const Dims& image_shape, const 
                                                           image, any_weight, bias, output, stride, gaps, before, after,
                                                           onednn::attributes());
   if (pass == Pass::Input) {
-    return {dnnl::convolution_backward_data::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
-                                                            gaps, before, after, forward, onednn::attributes()),
+    return {dnnl::convolution_backward_data::primitive_desc(onednn::engine(), kDirect, image, any_weight, output,
+                                                            stride, gaps, before, after, forward, onednn::attributes()),
             {{DNNL_ARG_DIFF_SRC, image, true}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DIFF_DST, output}}};
   }
   if (pass == Pass::Weight) {
-    return {dnnl::convolution_backward_weights::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
-                                                               gaps, before, after, forward, onednn::attributes()),
-            {{DNNL_ARG_SRC, image}, {DNNL_ARG_DIFF_WEIGHTS, weight, true}, {DNNL_ARG_DIFF_DST, output}}};
+    return {
+        dnnl::convolution_backward_weights::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
+                                                           gaps, before, after, forward, onednn::attributes()),
+        {{DNNL_ARG_SRC, image}, {DNNL_ARG_DIFF_WEIGHTS, weight, true}, {DNNL_ARG_DIFF_DST, output}}};
   }
-  std::vector<Plan::Argument> arguments{{DNNL_ARG_SRC, image}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DST, output, true}};
+  std::vector<Plan::Argument> arguments{
+      {DNNL_ARG_SRC, image}, {DNNL_ARG_WEIGHTS, weight}, {DNNL_ARG_DST, output, true}};
   if (pass == Pass::ForwardWithBias) arguments.push_back({DNNL_ARG_BIAS, bias});
   return {forward, arguments};
 }
@@ -55,10 +57,12 @@ void run_pass(Pass pass, const Call& call, const Tensor& image, const Tensor& we
   const auto& conv = call.attrs.as<ConvAttrs>();
   const Window& window = conv.window;
   onednn::PlanKey key{static_cast<int64_t>(pass), conv.groups, output.size(1)};
-  for (const Dims* part : {&image.shape(), &window.kernel, &window.stride, &window.dilation, &window.before, &window.after}) {
+  for (const Dims* part :
+       {&image.shape(), &window.kernel, &window.stride, &window.dilation, &window.before, &window.after}) {
     key.append(part->begin(), part->end());
   }
-  Plan& plan = onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, image.shape(), output.shape()); });
+  Plan& plan =
+      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, image.shape(), output.shape()); });
   plan.run({image.data(), weight.data(), output.data(), bias ? bias.data() : nullptr});
 }
 

@@ -59,8 +59,8 @@ void custom_call(const Call& call, TensorSpan outputs) {
   const int status = kernel(static_cast<int>(count), data.data(), ranks.data(), shape_pointers.data(),
                             name_pointers.data(), nullptr, nullptr);
   if (status != 0) {
-    fail(ErrorKind::Runtime, "the kernel '", attrs.symbol, "' of '", attrs.library, "' returned the error code ", status,
-         ".");
+    fail(ErrorKind::Runtime, "the kernel '", attrs.symbol, "' of '", attrs.library, "' returned the error code ",
+         status, ".");
   }
 }
 

@@ -46,15 +46,17 @@ void multiply(const Product& p, const T* a, const T* b, T* c) {
       for (int64_t k = 0; k < p.depth; ++k) {
         const T factor = a[i * down + k * across];
         const T* __restrict row = b + k * p.b.leading;
-        for (int64_t j = 0; j < p.columns; ++j) sums[j] = merged<Merge::Add>(sums[j], merged<Merge::Mul>(factor, row[j]));
+        for (int64_t j = 0; j < p.columns; ++j)
+          sums[j] = merged<Merge::Add>(sums[j], merged<Merge::Mul>(factor, row[j]));
       }
     }
   });
 }
 
 void multiply(const Product& p, const float* a, const float* b, float* c) {
-  const dnnl_status_t status = dnnl_sgemm(p.a.transposed ? 'T' : 'N', p.b.transposed ? 'T' : 'N', p.rows, p.columns,
-                                          p.depth, 1, a, p.a.leading, b, p.b.leading, p.accumulates ? 1 : 0, c, p.columns);
+  const dnnl_status_t status =
+      dnnl_sgemm(p.a.transposed ? 'T' : 'N', p.b.transposed ? 'T' : 'N', p.rows, p.columns, p.depth, 1, a, p.a.leading,
+                 b, p.b.leading, p.accumulates ? 1 : 0, c, p.columns);
   if (status != dnnl_success) fail(ErrorKind::Runtime, "oneDNN failed with status ", static_cast<int>(status), ".");
 }
 
@@ -81,7 +83,8 @@ void matmul(const Call& call, TensorSpan outputs) {
   }
   if (depth == 0) return;
 
-  const Product p{as_matrices(call.inputs[0], true), as_matrices(b, is_float), out.size(-2), out.size(-1), depth, accumulates};
+  const Product p{
+      as_matrices(call.inputs[0], true), as_matrices(b, is_float), out.size(-2), out.size(-1), depth, accumulates};
   const Dims batch = subrange(out.shape(), 0, out.rank() - 2);
   const Layout a_batch = batch_layout(p.a.values, batch);
   const Layout b_batch = batch_layout(p.b.values, batch);

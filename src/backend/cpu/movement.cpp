@@ -27,7 +27,8 @@ void add_elements(const Tensor& from, const Tensor& to) {
     walk.for_each_row(0, to.numel(), [&](const RowWalk<2>::Offsets& at, int64_t length) {
       T* sums = to.data<T>() + at[0];
       const T* values = from.data<T>() + at[1];
-      for (int64_t i = 0; i < length; ++i) sums[i * steps[0]] = merged<Merge::Add>(sums[i * steps[0]], values[i * steps[1]]);
+      for (int64_t i = 0; i < length; ++i)
+        sums[i * steps[0]] = merged<Merge::Add>(sums[i * steps[0]], values[i * steps[1]]);
     });
   });
 }

@@ -89,13 +89,14 @@ void normalize_sample(const Geometry& shape, const Forward& data, int64_t sample
       double total = 0;
       for (int64_t block = 0; block < shape.blocks; ++block) {
         const auto rows = static_cast<double>(shape.block(block).rows);
-        for (int64_t c = first; c < first + shape.group_size; ++c) total += term(rows, means[block][c], deviations[block][c]);
+        for (int64_t c = first; c < first + shape.group_size; ++c)
+          total += term(rows, means[block][c], deviations[block][c]);
       }
       return total / shape.group_elements();
     };
     const double mean = average([](double rows, double part, double /*within*/) { return rows * part; });
-    const auto variance = static_cast<float>(
-        average([&](double rows, double part, double within) { return within + rows * (part - mean) * (part - mean); }));
+    const auto variance = static_cast<float>(average(
+        [&](double rows, double part, double within) { return within + rows * (part - mean) * (part - mean); }));
     data.mean[sample * shape.groups + group] = static_cast<float>(mean);
     data.variance[sample * shape.groups + group] = variance;
     for (int64_t c = first; c < first + shape.group_size; ++c) {
@@ -163,8 +164,8 @@ void differentiate_sample(const Geometry& shape, const Reverse& data, int64_t sa
     std::fill_n(coefficients[3] + first, shape.group_size, static_cast<float>(shift * weight));
   }
   shape.for_each_block(sample, [&](int64_t block, int64_t at) {
-    simd().column_combine(data.dx + at, data.g + at, data.x + at, mean, coefficients[1], coefficients[2], coefficients[3],
-                          shape.block(block));
+    simd().column_combine(data.dx + at, data.g + at, data.x + at, mean, coefficients[1], coefficients[2],
+                          coefficients[3], shape.block(block));
   });
 }
 
@@ -173,15 +174,17 @@ void normalize_grad(const Call& call, TensorSpan outputs) {
   const Tensor gamma = row_major(call.inputs[1]);
   const Tensor g = channels_last(call.inputs[4]);
   const Geometry shape(x, call.attrs.as<NormalizeAttrs>());
-  const Reverse data{x.data<float>(), gamma.data<float>(),     call.inputs[2].data<float>(), call.inputs[3].data<float>(),
-                     g.data<float>(), outputs[0].data<float>()};
+  const Reverse data{
+      x.data<float>(), gamma.data<float>(),     call.inputs[2].data<float>(), call.inputs[3].data<float>(),
+      g.data<float>(), outputs[0].data<float>()};
 
   const int64_t samples_per_share = shape.is_layer_norm() ? 32 : 1;
   const int64_t shares = ceil_div(shape.samples, samples_per_share);
   ChannelTable dgamma(shares, shape.channels);
   ChannelTable dbeta(shares, shape.channels);
   parallel_for(shares, 2 * x.numel() / shares, [&](int64_t first, int64_t last) {
-    for (int64_t sample = first * samples_per_share; sample < std::min(last * samples_per_share, shape.samples); ++sample) {
+    for (int64_t sample = first * samples_per_share; sample < std::min(last * samples_per_share, shape.samples);
+         ++sample) {
       const int64_t share = sample / samples_per_share;
       const int64_t at = sample * shape.channels;
       if (shape.is_layer_norm()) {

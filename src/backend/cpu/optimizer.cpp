@@ -26,7 +26,8 @@ void adam(const Call& call, TensorSpan outputs) {
 }
 
 bool all_float32(const Call& call) {
-  return std::all_of(call.inputs.begin(), call.inputs.end(), [](const Tensor& x) { return x.dtype() == DType::Float32; });
+  return std::all_of(call.inputs.begin(), call.inputs.end(),
+                     [](const Tensor& x) { return x.dtype() == DType::Float32; });
 }
 
 }  // namespace

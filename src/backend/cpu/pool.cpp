@@ -51,7 +51,8 @@ void for_each_window(const Call& call, const Visit& visit) {
   const int64_t outputs = element_count(window.output);
   parallel_for(call.inputs[0].size(0), coverage.total() * channels, [&](int64_t first, int64_t last) {
     for (int64_t image = first; image < last; ++image) {
-      for (int64_t i = 0; i < outputs; ++i) visit(image * inputs * channels, (image * outputs + i) * channels, coverage[i]);
+      for (int64_t i = 0; i < outputs; ++i)
+        visit(image * inputs * channels, (image * outputs + i) * channels, coverage[i]);
     }
   });
 }

@@ -30,7 +30,7 @@ void log_softmax(const Call& call, TensorSpan outputs) {
   });
 }
 
-template <auto SimdKernels::*RowGradient>
+template <auto SimdKernels::* RowGradient>
 void gradient(const Call& call, TensorSpan outputs) {
   const Tensor g = row_major(call.inputs[0]);
   const Tensor y = row_major(call.inputs[1]);

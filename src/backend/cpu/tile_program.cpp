@@ -130,7 +130,9 @@ void TileProgram::run(TensorSpan inputs, TensorSpan outputs) const {
 void run_elementwise(const Call& call, TensorSpan outputs) {
   const ElementOp op = call.primitive.element_op;
   const Tensor& out = outputs[0];
-  const auto is_plain = [&](const Tensor& x) { return x.numel() == out.numel() && x.is_row_major() && !is_half(x.dtype()); };
+  const auto is_plain = [&](const Tensor& x) {
+    return x.numel() == out.numel() && x.is_row_major() && !is_half(x.dtype());
+  };
   if (op < ElementOp::Select && out.numel() < kParallelWork &&
       std::all_of(call.inputs.begin(), call.inputs.end(), is_plain)) {
     const Tensor& first = call.inputs.front();

@@ -42,7 +42,8 @@ void column_moments(float* means, float* deviations, const float* x, Block block
 void column_affine(float* y, const float* x, const float* mean, const float* scale, const float* shift, Block block) {
   for (int64_t row = 0; row < block.rows; ++row, x += block.columns, y += block.columns) {
     for_each_vector(block.columns, [&](int64_t i, auto lanes) {
-      lanes.store(y + i, xsimd::fma(lanes.load(x + i) - lanes.load(mean + i), lanes.load(scale + i), lanes.load(shift + i)));
+      lanes.store(y + i,
+                  xsimd::fma(lanes.load(x + i) - lanes.load(mean + i), lanes.load(scale + i), lanes.load(shift + i)));
     });
   }
 }
@@ -61,7 +62,8 @@ void column_combine(float* dx, const float* g, const float* x, const float* mean
                     const float* x_scale, const float* shift, Block block) {
   for (int64_t row = 0; row < block.rows; ++row, g += block.columns, x += block.columns, dx += block.columns) {
     for_each_vector(block.columns, [&](int64_t i, auto lanes) {
-      const Vec rest = xsimd::fma(lanes.load(x + i) - lanes.load(mean + i), lanes.load(x_scale + i), lanes.load(shift + i));
+      const Vec rest =
+          xsimd::fma(lanes.load(x + i) - lanes.load(mean + i), lanes.load(x_scale + i), lanes.load(shift + i));
       lanes.store(dx + i, xsimd::fma(lanes.load(g + i), lanes.load(g_scale + i), rest));
     });
   }

@@ -54,7 +54,8 @@ struct SimdKernels {
   /// The mean, and the sum of squared deviations from it.
   void (*column_moments)(float* mean, float* deviations, const float* x, Block block);
   /// y = (x - mean) * scale + shift
-  void (*column_affine)(float* y, const float* x, const float* mean, const float* scale, const float* shift, Block block);
+  void (*column_affine)(float* y, const float* x, const float* mean, const float* scale, const float* shift,
+                        Block block);
   /// The sums of g, and of g * (x - mean).
   void (*column_products)(float* sums, float* products, const float* g, const float* x, const float* mean, Block block);
   /// dx = g * g_scale + (x - mean) * x_scale + shift

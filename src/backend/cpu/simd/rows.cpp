@@ -38,7 +38,8 @@ void log_softmax(float* y, const float* x, int64_t count) {
 
 void softmax_grad(float* dx, const float* g, const float* y, int64_t count) {
   const float dot = sum_over(count, [&](int64_t i, auto lanes) { return lanes.load(g + i) * lanes.load(y + i); });
-  for_each_vector(count, [&](int64_t i, auto lanes) { lanes.store(dx + i, lanes.load(y + i) * (lanes.load(g + i) - dot)); });
+  for_each_vector(count,
+                  [&](int64_t i, auto lanes) { lanes.store(dx + i, lanes.load(y + i) * (lanes.load(g + i) - dot)); });
 }
 
 [[gnu::flatten]] void log_softmax_grad(float* dx, const float* g, const float* y, int64_t count) {
@@ -52,10 +53,11 @@ void layer_norm(float* y, float* mean_out, float* variance_out, const float* x, 
                 int64_t count, float eps) {
   const auto size = static_cast<float>(count);
   const float mean = *mean_out = sum(x, count) / size;
-  *variance_out = sum_over(count, [&](int64_t i, auto lanes) {
-                    const Vec deviation = lanes.load(x + i, mean) - mean;
-                    return deviation * deviation;
-                  }) /
+  *variance_out = sum_over(count,
+                           [&](int64_t i, auto lanes) {
+                             const Vec deviation = lanes.load(x + i, mean) - mean;
+                             return deviation * deviation;
+                           }) /
                   size;
   const float scale = 1 / __builtin_sqrtf(*variance_out + eps);
   for_each_vector(count, [&](int64_t i, auto lanes) {
@@ -79,7 +81,8 @@ void layer_norm_grad(float* dx, float* dgamma, float* dbeta, const float* g, con
   const float shift = xsimd::reduce_add(sums) / static_cast<float>(count);
   const float slope = xsimd::reduce_add(products) / static_cast<float>(count) * scale;
   for_each_vector(count, [&](int64_t i, auto lanes) {
-    lanes.store(dx + i, (lanes.load(g + i) * lanes.load(gamma + i) - shift - (lanes.load(x + i) - mean) * slope) * scale);
+    lanes.store(dx + i,
+                (lanes.load(g + i) * lanes.load(gamma + i) - shift - (lanes.load(x + i) - mean) * slope) * scale);
   });
 }
 
