@@ -1,19 +1,19 @@
 #include <cerrno>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "bindings/convert.h"
+#include "bindings/data_gil.h"
 #include "io/checkpoint.h"
 
 namespace sorus::bindings {
 namespace {
 
 /// Runs `work` without the GIL. A `FileError` becomes the subclass of OSError that its errno calls for.
-template <class Work>
-auto file_work(const Work& work) {
+void file_work(const std::function<void()>& work) {
   try {
-    const nb::gil_scoped_release released;
-    return work();
+    without_gil(work);
   } catch (const io::FileError& error) {
     errno = error.code();
     PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path().c_str());
@@ -75,7 +75,9 @@ nb::list entry_names(const io::CheckpointReader& reader) {
 
 nb::object read_entry(const io::CheckpointReader& reader, size_t index) {
   const auto& entry = reader.entries().at(index);
-  return from_value(file_work([&] { return reader.read(entry); }));
+  io::CheckpointValue value;
+  file_work([&] { value = reader.read(entry); });
+  return from_value(std::move(value));
 }
 
 }  // namespace

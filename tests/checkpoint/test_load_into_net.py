@@ -1,0 +1,103 @@
+"""How saved values find their parameters."""
+
+import numpy as np
+import pytest
+
+import sorus as ms
+from sorus import Parameter, Tensor, nn
+
+
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(2, 1, weight_init="zeros", bias_init="zeros")
+
+    def values(self):
+        return self.fc.weight.asnumpy().tolist(), self.fc.bias.asnumpy().tolist()
+
+
+def saved(shape, value=1, dtype=np.float32):
+    return Parameter(Tensor(np.full(shape, value, dtype)), name="saved")
+
+
+def test_reports_what_was_not_loaded_and_not_used():
+    net = Net()
+    with pytest.warns(UserWarning, match="no value for 'fc.bias'") as caught:
+        result = ms.load_param_into_net(net, {"fc.weight": saved((1, 2)), "epoch": saved(()), "note": "text"})
+    assert caught[0].filename == __file__
+    assert result == (["fc.bias"], ["epoch", "note"])
+    assert net.values() == ([[1, 1]], [0])
+
+
+def test_parameters_stay_themselves_and_share_nothing_with_the_source():
+    net, source = Net(), Net()
+    weight = net.fc.weight
+    assert ms.load_param_into_net(net, source.parameters_dict()) == ([], [])
+    source.fc.weight[0, 0] = 5
+    assert net.fc.weight is weight
+    assert (weight.name, net.values()) == ("fc.weight", ([[0, 0]], [0]))
+
+
+def test_one_prefix_serves_every_name_that_it_can():
+    net = Net()
+    values = {"ema.fc.bias": saved(1, 9), "net.fc.weight": saved((1, 2), 2), "net.fc.bias": saved(1, 3)}
+    with pytest.warns(UserWarning, match="Nothing is loaded: .* 'fc.weight'.* 'net.fc.weight'"):
+        assert ms.load_param_into_net(net, values, strict_load=True) == (["fc.weight", "fc.bias"], list(values))
+    with pytest.warns(UserWarning, match="prefix: 'net.'"):
+        assert ms.load_param_into_net(net, values) == ([], list(values))
+    assert net.values() == ([[2, 2]], [3])
+
+
+def test_a_value_that_has_its_own_parameter_fills_no_other():
+    net = Net()
+    net.bias = Parameter(Tensor([0.0]), name="bias")
+    with pytest.warns(UserWarning, match="no value for 'bias'"):
+        assert ms.load_param_into_net(net, {"fc.weight": saved((1, 2)), "fc.bias": saved(1)}) == (["bias"], [])
+    assert net.bias.item() == 0
+
+
+def test_other_widths_and_trailing_unit_axes_are_converted():
+    net = Net()
+    with pytest.warns(UserWarning, match="another dtype for 'fc.bias'"):
+        ms.load_param_into_net(net, {"fc.weight": saved((1, 2, 1, 1)), "fc.bias": saved(1, 0.5, np.float16)})
+    assert (net.values(), net.fc.bias.dtype) == (([[1, 1]], [0.5]), ms.float32)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "strict", "words"),
+    [
+        ((3,), np.float32, False, r"the shape \(1,\) in the network, but \(3,\)"),
+        ((), np.float32, False, r"the shape \(1,\) in the network, but \(\)"),
+        ((1,), np.int32, False, "the dtype Float32 in the network, but Int32"),
+        ((1,), np.float16, True, "the dtype Float32 in the network, but Float16"),
+    ],
+)
+def test_a_misfit_is_named_and_changes_nothing(tmp_path, shape, dtype, strict, words):
+    net, path = Net(), tmp_path / "net.ckpt"
+    ms.save_checkpoint({"fc.weight": saved((1, 2)), "fc.bias": saved(shape, 1, dtype)}, path)
+    with pytest.raises(RuntimeError, match=rf"'fc.bias' has {words}.*name not in \('fc.bias',\)"):
+        ms.load_checkpoint(path, net, strict_load=strict)
+    assert net.values() == ([[0, 0]], [0])
+
+
+@pytest.mark.parametrize("values", [None, {"fc.bias": np.ones(1)}, {1: "text"}])
+def test_a_dict_of_the_wrong_kind(values):
+    with pytest.raises(TypeError, match="For 'load_param_into_net', the 'parameter_dict' must"):
+        ms.load_param_into_net(Net(), values)
+
+
+def test_training_resumes_exactly(tmp_path):
+    def start():
+        net = Net()
+        optimizer = nn.Adam(net.trainable_params(), 0.1)
+        gradient = ms.grad(lambda: ((net.fc(Tensor([[1.0, -2.0]])) - 3) ** 2).sum(), None, optimizer.parameters)
+        return net, optimizer, lambda: optimizer(gradient())
+
+    net, optimizer, step = start()
+    step()
+    ms.save_checkpoint(optimizer, tmp_path / "optimizer.ckpt")
+    step()
+    resumed, optimizer, step = start()
+    ms.load_checkpoint(tmp_path / "optimizer.ckpt", optimizer)
+    step()
+    assert resumed.values() == net.values()
