@@ -5,11 +5,10 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Any
 
 from sorus._compat import catalogue
 from sorus._compat.legacy_paths import LEGACY_PATHS
-from sorus._compat.startup._sorus_alias import alias_spec
+from sorus._compat.startup._sorus_alias import AliasLoader, alias_spec
 
 _LEGACY_PARENTS = {path.rpartition(".")[0] for path in LEGACY_PATHS}
 
@@ -21,10 +20,9 @@ def _is_aliased(name: str) -> bool:
 
 def _find_own(name: str) -> ModuleSpec | None:
     parent_name = name.rpartition(".")[0]
-    parent = vars(import_module(parent_name))
-    if parent_name in _LEGACY_PARENTS:
-        parent.setdefault("__path__", [])  # one file here may be a package in MindSpore
-    return find_spec(name) if "__path__" in parent else None
+    parent = sys.modules.get(parent_name) or import_module(parent_name)
+    _serve_legacy_row(parent)
+    return find_spec(name) if "__path__" in vars(parent) else None
 
 
 def import_submodule(module_name: str, name: str) -> ModuleType | None:
@@ -32,17 +30,31 @@ def import_submodule(module_name: str, name: str) -> ModuleType | None:
     return import_module(path) if _find_own(path) else None
 
 
+def legacy_sources(module_name: str) -> list[ModuleType]:
+    return [import_module(source) for source in LEGACY_PATHS.get(module_name, ())]
+
+
+def _serve_legacy_row(module: ModuleType) -> None:
+    from sorus._compat.missing import missing_names
+
+    if module.__name__ in _LEGACY_PARENTS:
+        vars(module).setdefault("__path__", [])  # one file here may be a package in MindSpore
+    if module.__name__ in LEGACY_PATHS and "__getattr__" not in vars(module):
+        vars(module)["__getattr__"] = missing_names(module.__name__)
+
+
+class _SubmoduleLoader(AliasLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _serve_legacy_row(module)
+
+
 class SubmoduleAliases:
     """Comes first, or the files of Sorus would be run a second time under MindSpore's name."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         own = _find_own(catalogue.sorus_path(name)) if _is_aliased(name) else None
-        if own is None:
-            return None
-        spec = alias_spec(name, own)
-        if own.name in _LEGACY_PARENTS and spec.submodule_search_locations is None:
-            spec.submodule_search_locations = []
-        return spec
+        return alias_spec(name, own, _SubmoduleLoader) if own else None
 
 
 class AbsentFiles:
@@ -59,19 +71,9 @@ class AbsentFiles:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        from sorus._compat.missing import submodule_or_error
-
-        sources = [import_module(source) for source in LEGACY_PATHS[module.__name__]]
-        names = sorted({name for source in sources for name in source.__all__})
-
-        def forward(name: str) -> Any:
-            if not name.startswith("__") and f"{module.__name__}.{name}" not in LEGACY_PATHS:
-                for source in sources:
-                    if name in vars(source):
-                        return vars(source)[name]
-            return submodule_or_error(module.__name__, name, sys._getframe().f_back)
-
-        vars(module).update(__all__=names, __dir__=lambda: names, __getattr__=forward)
+        names = sorted({name for source in legacy_sources(module.__name__) for name in source.__all__})
+        vars(module).update(__all__=names, __dir__=lambda: names)
+        _serve_legacy_row(module)
 
 
 def _is_import() -> bool:

@@ -1,1 +1,49 @@
-LEGACY_PATHS: dict[str, tuple[str, ...]] = {}
+"""Import paths that programs use but Sorus has no need of, and the modules whose names each one offers.
+
+Where Sorus has a file of that path as well, the row adds the names that the file lacks. Every path needs its parent.
+"""
+
+_NN = ("sorus.nn",)
+_FUNCTIONS = ("sorus.ops.functional",)
+_PRIMITIVES = ("sorus.ops.operations",)
+_OPS = ("sorus.ops",)
+_VISION = ("sorus.dataset.vision",)
+_TRANSFORMS = ("sorus.dataset.transforms",)
+
+LEGACY_PATHS: dict[str, tuple[str, ...]] = {
+    "sorus.common.api": ("sorus._compat.executor", "sorus.autodiff", "sorus"),
+    "sorus.dataset.core": (),
+    "sorus.dataset.core.config": ("sorus.dataset.config",),
+    "sorus.dataset.engine": ("sorus.dataset",),
+    "sorus.dataset.engine.datasets": ("sorus.dataset",),
+    "sorus.dataset.transforms.c_transforms": _TRANSFORMS,
+    "sorus.dataset.transforms.py_transforms": _TRANSFORMS,
+    "sorus.dataset.vision.c_transforms": _VISION,
+    "sorus.dataset.vision.py_transforms": _VISION,
+    "sorus.dataset.vision.utils": _VISION,
+    "sorus.nn.layer": _NN,
+    "sorus.nn.layer.activation": _NN,
+    "sorus.nn.layer.basic": _NN,
+    "sorus.nn.layer.conv": _NN,
+    "sorus.nn.layer.embedding": _NN,
+    "sorus.nn.layer.normalization": _NN,
+    "sorus.nn.layer.pooling": _NN,
+    "sorus.nn.loss.loss": _NN,
+    "sorus.nn.optim.adam": _NN,
+    "sorus.nn.optim.momentum": _NN,
+    "sorus.nn.optim.optimizer": _NN,
+    "sorus.nn.optim.sgd": _NN,
+    "sorus.ops.auto_generate": _OPS,
+    "sorus.ops.composite": _OPS,
+    "sorus.ops.function": _OPS,
+    "sorus.ops.function.array_func": _FUNCTIONS,
+    "sorus.ops.function.math_func": _FUNCTIONS,
+    "sorus.ops.function.nn_func": _FUNCTIONS,
+    "sorus.ops.functional": ("sorus.autodiff",),
+    "sorus.ops.op_info_register": ("sorus.ops.custom",),
+    "sorus.ops.operations": ("sorus.ops.custom",),
+    "sorus.ops.operations.array_ops": _PRIMITIVES,
+    "sorus.ops.operations.math_ops": _PRIMITIVES,
+    "sorus.ops.operations.nn_ops": _PRIMITIVES,
+    "sorus.version": ("sorus._compat.version",),
+}

@@ -24,8 +24,8 @@ _PYTORCH_HABITS = {
 def missing_names(module_name: str) -> Callable[[str], Any]:
     """Gives the `__getattr__` of a module that mirrors a MindSpore namespace, to be assigned on its last line.
 
-    It imports submodules on first use, and explains every other name. The module's classes that class_names.txt lists
-    are made to explain their missing members too.
+    It imports submodules on first use, serves the module's row of `LEGACY_PATHS`, and explains every other name. The
+    module's classes that class_names.txt lists are made to explain their missing members too.
     """
     namespace = vars(sys.modules[module_name])
     for class_name, members in catalogue.class_members(module_name).items():
@@ -33,28 +33,30 @@ def missing_names(module_name: str) -> Callable[[str], Any]:
             explain_missing_members(namespace[class_name], members)
 
     def module_getattr(name: str) -> Any:
-        return submodule_or_error(module_name, name, sys._getframe().f_back)
+        __tracebackhide__ = True
+        usual = f"module '{module_name}' has no attribute '{name}'"
+        if (name.startswith("__") and name not in namespace.get("__all__", ())) or not name.isidentifier():
+            raise AttributeError(usual)
+        if submodule := finders.import_submodule(module_name, name):
+            return submodule
+        for source in finders.legacy_sources(module_name):
+            if name in vars(source) or name in source.__all__:
+                return namespace.setdefault(name, getattr(source, name))
+        # `from module import name` would replace an AttributeError with a message of its own.
+        if _is_importing_from(sys._getframe().f_back):
+            usual = f"cannot import name '{name}' from '{module_name}'"
+            raise ImportError(_explanation(module_name, name, usual), name=module_name)
+        # With `name` alone set, Python appends no second suggestion.
+        raise AttributeError(_explanation(module_name, name, usual), name=name)
 
     return module_getattr
 
 
-def submodule_or_error(module_name: str, name: str, reader: FrameType | None) -> Any:
-    """The last resort for an attribute of a module, which the code in the frame `reader` asked for."""
-    __tracebackhide__ = True
-    if name.startswith("__") or not name.isidentifier():
-        raise AttributeError(f"module '{module_name}' has no attribute '{name}'")
-    if submodule := finders.import_submodule(module_name, name):
-        return submodule
-    # `from module import name` would replace an AttributeError with a message of its own.
-    if reader is not None and _is_importing_from(reader):
-        usual = f"cannot import name '{name}' from '{module_name}'"
-        raise ImportError(_explanation(module_name, name, usual), name=module_name)
-    # With `name` alone set, Python appends no second suggestion.
-    usual = f"module '{module_name}' has no attribute '{name}'"
-    raise AttributeError(_explanation(module_name, name, usual), name=name)
-
-
-def _is_importing_from(frame: FrameType) -> bool:
+def _is_importing_from(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_code.co_name == "__getattr__":  # a module may wrap ours in its own
+        frame = frame.f_back
+    if frame is None:
+        return False
     code, position = frame.f_code.co_code, frame.f_lasti
     while code[position] == opmap["EXTENDED_ARG"]:
         position += 2
@@ -98,7 +100,7 @@ def explain_missing_members(cls: type, members: list[str]) -> None:
     """
     for name in set(members).difference(dir(cls)):
         setattr(cls, name, _MissingMember(cls.__name__, name))
-    if cls.__dir__ is object.__dir__:
+    if not any("__dir__" in vars(base) for base in cls.__mro__[:-1]):
         cls.__dir__ = _present_members  # type: ignore[method-assign, assignment]
 
 

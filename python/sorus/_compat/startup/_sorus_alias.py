@@ -32,10 +32,10 @@ class AliasLoader:
         module.__spec__ = self.own_spec  # the import system has just replaced it with the alias's
 
 
-def alias_spec(name: str, target: ModuleSpec) -> ModuleSpec:
+def alias_spec(name: str, target: ModuleSpec, loader: type[AliasLoader] = AliasLoader) -> ModuleSpec:
     from importlib.machinery import ModuleSpec
 
-    spec = ModuleSpec(name, AliasLoader(target), origin=target.origin)  # type: ignore[arg-type]
+    spec = ModuleSpec(name, loader(target), origin=target.origin)  # type: ignore[arg-type]
     spec.submodule_search_locations = target.submodule_search_locations
     return spec
 

@@ -1,0 +1,62 @@
+"""`sorus link` and `sorus unlink`: one .pth file in site-packages, which Python runs at every start."""
+
+import argparse
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+from sorus._compat.startup import _sorus_alias
+
+
+def _link_file() -> Path:
+    return Path(sysconfig.get_path("purelib")) / "sorus-link.pth"
+
+
+def _link_text() -> str:
+    # It carries the finder's whole source, so it depends on no path and survives an upgrade or a removal of Sorus.
+    source = Path(_sorus_alias.__file__).read_text(encoding="utf-8") + "\ninstall()\n"
+    return (
+        "# Makes `import mindspore` give Sorus. `sorus unlink` removes this file, and so may you.\n"
+        f"import sys; exec(compile({source!a}, '<sorus link>', 'exec'), {{'__name__': '_sorus_alias'}})\n"
+    )
+
+
+def _fail(command: str, problem: OSError, advice: str) -> int:
+    print(f"sorus {command}: cannot change {_link_file()}: {problem.strerror}.\n{advice}", file=sys.stderr)
+    return 1
+
+
+def link(arguments: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="sorus link",
+        description="Makes `import mindspore` give Sorus in every later start of this Python environment, Jupyter's "
+        "kernels included. An installed MindSpore is hidden, and not changed.",
+    ).parse_args(arguments)
+    text, path = _link_text(), _link_file()
+    draft = path.with_suffix(f".{os.getpid()}.tmp")  # so that no starting Python reads half a file
+    try:
+        try:
+            draft.write_text(text, encoding="ascii")
+            draft.replace(path)
+        finally:
+            if os.path.exists(draft):
+                draft.unlink()
+    except OSError as problem:
+        return _fail("link", problem, "Install Sorus in a virtual environment of your own, or use `sorus run`.")
+    print(f"`import mindspore` now gives Sorus in {sys.prefix}.")
+    print("Restart any running Jupyter kernel. `sorus unlink` undoes this.")
+    return 0
+
+
+def unlink(arguments: list[str]) -> int:
+    argparse.ArgumentParser(prog="sorus unlink", description="Undoes `sorus link`.").parse_args(arguments)
+    if not os.path.exists(_link_file()):
+        print(f"Sorus is not linked in {sys.prefix}.")
+        return 0
+    try:
+        _link_file().unlink()
+    except OSError as problem:
+        return _fail("unlink", problem, "Run this as the user who ran `sorus link`.")
+    print(f"`import mindspore` no longer gives Sorus in {sys.prefix}.")
+    return 0

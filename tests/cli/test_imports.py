@@ -1,0 +1,144 @@
+"""`mindspore` is Sorus under another name, and a name that is lacking explains itself."""
+
+import importlib.util
+import inspect
+import pickle
+import sys
+import types
+
+import pytest
+
+import sorus
+from sorus._compat.legacy_paths import LEGACY_PATHS
+from sorus._compat.missing import explain_missing_members
+from sorus._compat.startup._sorus_alias import SorusAsMindSpore
+
+# MindSpore names that belong to its own machinery or hardware, so that Sorus will go on lacking them.
+LACKING_NAME = "TBERegOp"
+LACKING_MODULE = "run_check"
+
+
+def forget_mindspore():
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] == "mindspore"}
+
+
+@pytest.fixture(autouse=True)
+def alias(monkeypatch):
+    earlier = forget_mindspore()
+    monkeypatch.setattr(sys, "meta_path", [SorusAsMindSpore(), *sys.meta_path])
+    yield
+    forget_mindspore()
+    sys.modules.update(earlier)
+
+
+@pytest.mark.parametrize("path", ["", ".nn", ".common.dtype", ".train.serialization", ".dataset.vision"])
+def test_both_names_give_one_module(path):
+    module = importlib.import_module(f"mindspore{path}")
+    assert module is importlib.import_module(f"sorus{path}")
+    assert module.__name__ == module.__spec__.name == f"sorus{path}"
+
+
+@pytest.mark.parametrize("path", LEGACY_PATHS)
+def test_every_legacy_path_offers_its_names(path):
+    module = importlib.import_module(path.replace("sorus", "mindspore", 1))
+    assert module is sys.modules[path]
+    for source in map(importlib.import_module, LEGACY_PATHS[path]):
+        assert all(getattr(module, name) is getattr(source, name) for name in source.__all__)
+
+
+def test_the_forms_of_import_that_programs_use(python):
+    code = """if True:
+        import importlib.metadata, mindspore as ms
+        assert ms.nn.optim.momentum.Momentum is ms.nn.Momentum
+        import mindspore.dataset.vision.c_transforms as C
+        from mindspore.nn.loss.loss import LossBase
+        from mindspore.ops import composite, functional as F, operations as P
+        from mindspore.ops.function import *
+        from mindspore.common.api import _no_grad, _pynative_executor, jit
+        _pynative_executor.sync()
+        assert (C.Rescale, LossBase, concat, jit) == (ms.dataset.vision.Rescale, ms.nn.LossBase, F.concat, ms.jit)
+        assert (composite.GradOperation, P.Custom) == (ms.ops.GradOperation, ms.ops.Custom)
+        assert "mindspore" not in [found.metadata["Name"] for found in importlib.metadata.distributions()]
+        print(ms.__version__, ms.version.__version__, importlib.metadata.version("mindspore"))
+    """
+    result = python("-m", "sorus", "run", "-c", code)
+    assert (result.stdout.split(), result.stderr) == (["2.10.0"] * 3, "")
+
+
+def test_a_pickle_may_name_mindspore():
+    assert pickle.loads(b"cmindspore.nn.layer.basic\nDense\n.") is sorus.nn.Dense
+
+
+def test_another_mindspore_in_the_same_process_is_left_alone(write, tmp_path):
+    write("mindspore/nn.py", "")
+    sys.modules["mindspore"] = types.ModuleType("mindspore")
+    sys.modules["mindspore"].__path__ = [str(tmp_path / "mindspore")]
+    assert importlib.import_module("mindspore.nn").__name__ == "mindspore.nn"
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind", "path"),
+    [
+        (f"import mindspore; mindspore.ops.{LACKING_NAME}", AttributeError, f"ops.{LACKING_NAME}"),
+        (f"from mindspore.ops import {LACKING_NAME}", ImportError, f"ops.{LACKING_NAME}"),
+        (f"from sorus.ops.op_info_register import {LACKING_NAME}", ImportError, f"ops.op_info_register.{LACKING_NAME}"),
+        (f"from mindspore import {LACKING_MODULE}", ImportError, LACKING_MODULE),
+        (f"import mindspore.{LACKING_MODULE}", ModuleNotFoundError, LACKING_MODULE),
+        (f"from sorus.{LACKING_MODULE}.inner import name", ModuleNotFoundError, LACKING_MODULE),
+    ],
+)
+def test_a_name_that_sorus_lacks(statement, kind, path):
+    with pytest.raises(kind, match=rf"^MindSpore 2.10 has 'mindspore.{path}', but Sorus does not"):
+        exec(statement, {})
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind", "words"),
+    [
+        ("sorus.ops.matmull", AttributeError, "module 'sorus.ops' has no attribute 'matmull'. Did you mean: 'matmul'?"),
+        ("sorus.ops.qqq", AttributeError, "module 'sorus.ops' has no attribute 'qqq'"),
+        ("from mindspore.nn import Conv2D", ImportError, "name 'Conv2D' from 'sorus.nn'. Did you mean: 'Conv2d'?"),
+        ("sorus.nn.Module", AttributeError, "Did you mean: 'Cell'?"),
+        ("import mindspore.qqq", ModuleNotFoundError, "No module named 'mindspore.qqq'"),
+    ],
+)
+def test_a_name_that_neither_has(statement, kind, words):
+    with pytest.raises(kind) as failure:
+        exec(statement, {"sorus": sorus})
+    assert str(failure.value).endswith(words)
+
+
+def test_probing_for_a_name_raises_nothing():
+    assert not hasattr(sorus.ops, LACKING_NAME)
+    assert getattr(sorus, LACKING_MODULE, 5) == 5
+    assert importlib.util.find_spec(f"mindspore.{LACKING_MODULE}") is None
+    assert importlib.util.find_spec("mindspore.nn") is not None
+
+
+@pytest.mark.parametrize(
+    ("make", "member"),
+    [
+        (lambda: sorus.Tensor(1), "Tensor.set_device_address"),
+        (lambda: sorus.Parameter(sorus.Tensor(1)), "Parameter.cache_shape"),
+        (lambda: sorus.nn.ReLU(), "Cell.get_func_graph_proto"),
+        (lambda: sorus.dataset.GeneratorDataset([1], "x"), "Dataset.create_ir_tree"),
+    ],
+)
+def test_a_member_that_sorus_lacks(make, member):
+    instance, name = make(), member.split(".")[1]
+    with pytest.raises(AttributeError, match=f"MindSpore 2.10 has '{member}', but Sorus does not"):
+        getattr(instance, name)
+    assert not hasattr(type(instance), name)
+    assert name not in dir(instance)
+
+
+def test_a_lacking_member_can_still_be_supplied():
+    class Base:
+        present = 1
+
+    explain_missing_members(Base, ["present", "lacking"])
+    instance = Base()
+    instance.lacking = 2
+    assert (instance.present, instance.lacking, type("Derived", (Base,), {"lacking": 3})().lacking) == (1, 2, 3)
+    assert ("present", 1) in inspect.getmembers(Base())
+    assert not hasattr(Base, "__getattr__")

@@ -1,0 +1,55 @@
+"""`sorus link` and `sorus unlink`, in an environment made for the test."""
+
+import site
+import sysconfig
+
+import pytest
+
+from sorus.cli import main
+
+WHICH = ("-I", "-c", "import sys; early = 'sorus' in sys.modules; import mindspore; print(mindspore.__name__, early)")
+
+
+def test_link_hides_mindspore_until_unlinked_or_uninstalled(python, bare_environment):
+    executable, packages = bare_environment
+    installation = packages / "sorus-installation.pth"
+    borrowed = f"import site; list(map(site.addsitedir, {site.getsitepackages()!r}))\n"
+    installation.write_text(borrowed)
+    before = sorted(packages.iterdir())
+
+    def output(*arguments):
+        result = python(*arguments, executable=executable)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    assert "now gives Sorus" in output("-m", "sorus", "link")
+    assert output(*WHICH) == "sorus False\n"
+
+    installation.unlink()
+    assert output(*WHICH) == "mindspore False\n"
+
+    installation.write_text(borrowed)
+    assert "no longer" in output("-m", "sorus", "unlink")
+    assert sorted(packages.iterdir()) == before
+
+
+@pytest.fixture
+def packages(tmp_path, monkeypatch):
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path / "packages"))
+    return tmp_path / "packages"
+
+
+def test_both_commands_can_be_repeated(packages, capsys):
+    packages.mkdir()
+    assert [main(["link"]), main(["link"])] == [0, 0]
+    assert [path.name for path in packages.iterdir()] == ["sorus-link.pth"]
+    assert [main(["unlink"]), main(["unlink"])] == [0, 0]
+    assert "is not linked" in capsys.readouterr().out
+
+
+def test_an_unwritable_environment_gets_advice(packages, capsys):
+    packages.write_text("")  # a file in place of the folder stops even the superuser
+    assert main(["link"]) == 1
+    message = capsys.readouterr().err
+    assert f"cannot change {packages}" in message
+    assert "use `sorus run`" in message
