@@ -1,0 +1,186 @@
+"""Tensors that hold a network's weights."""
+
+from __future__ import annotations
+
+import copyreg
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sorus import _core
+from sorus._compat.missing import missing_names
+from sorus._errors import describe, error
+from sorus.common import dtype as mstype
+from sorus.common.initializer import initializer
+from sorus.common.tensor import Tensor
+from sorus.common.tensor_data import Drawable
+
+__all__ = ["Parameter", "ParameterTuple"]
+
+_UNNAMED = "Parameter#"
+_serial_numbers = itertools.count()
+
+
+class _Undrawn:
+    """Stands in for a Parameter's initial value until it is first used."""
+
+    def __init__(self, owner: Parameter, init: Drawable, shape: tuple[int, ...], dtype: mstype.Type) -> None:
+        self.owner, self.init, self.shape, self.dtype = owner, init, shape, dtype
+
+    def materialize(self) -> Tensor:
+        value = self.init.draw(self.shape, self.dtype)
+        if not self.owner._has_value:  # another thread may have been quicker
+            self.owner._hold(value, self.dtype)
+        return self.owner
+
+
+class Parameter(Tensor):
+    """A named tensor that a Cell owns, optimizers update and checkpoints store. It copies `default_input`.
+
+    `layerwise_parallel` and `parallel_optimizer` are hints for several devices, and change no result.
+    """
+
+    _stand_in: Any
+
+    def __init__(
+        self,
+        default_input: Any,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+        storage_format: str = "",
+        device: str | None = None,
+    ) -> None:
+        if storage_format:
+            raise error(NotImplementedError, f"no 'storage_format' is supported, but got {storage_format!r}.")
+        if isinstance(default_input, bool):
+            raise error(ValueError, f"the 'default_input' must not be a bool, but got {default_input}.")
+        if not isinstance(default_input, (Tensor, int, float, list, np.ndarray, np.number)):
+            raise error(
+                TypeError,
+                f"the 'default_input' must be a Tensor, number, list or array, but got {describe(default_input)}.",
+            )
+        self.name = name
+        self.requires_grad = requires_grad
+        self.layerwise_parallel = layerwise_parallel
+        self.parallel_optimizer = parallel_optimizer
+        value = default_input
+        if not isinstance(value, Tensor) or device is not None:
+            fits_int32 = isinstance(value, int) and -(2**31) <= value < 2**31
+            value = Tensor(value, mstype.int32 if fits_int32 else None, device=device)
+        self._hold(value, value.dtype)
+
+    def _hold(self, value: Tensor, dtype: mstype.Type) -> None:
+        init = value.init
+        if init is not None and not self._has_value:
+            self._stand_in = _Undrawn(self, init, value.shape, dtype)
+        else:
+            self._hold_weight(_core.cast(value, dtype))
+            vars(self).pop("_stand_in", None)
+
+    @property
+    def name(self) -> str:
+        """What checkpoints call it. A Cell rewrites it to the attribute path."""
+        return self._name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        if name is not None and not isinstance(name, str):
+            raise error(ValueError, f"the 'name' must be a str or None, but got {describe(name)}.")
+        self._name = (name or "").strip() or f"{_UNNAMED}{next(_serial_numbers)}"
+
+    @property
+    def _is_unnamed(self) -> bool:
+        return self._name.startswith(_UNNAMED)
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether it is trained."""
+        return self._requires_grad
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        if not isinstance(value, bool):
+            raise error(TypeError, f"the 'requires_grad' must be a bool, but got {describe(value)}.")
+        self._requires_grad = value
+
+    @property
+    def init(self) -> Drawable | None:
+        """What will make the values, until they are made."""
+        return None if self._has_value else self._stand_in.init
+
+    def init_data(self) -> Parameter:
+        """Makes the values now, if they are still to be made, and gives this Parameter."""
+        if not self._has_value:
+            self._stand_in.materialize()
+        return self
+
+    @property
+    def data(self) -> Tensor:
+        """A plain Tensor that shares the values."""
+        return Tensor(self)
+
+    def value(self) -> Tensor:
+        """A plain Tensor with a copy of the values."""
+        return _core.copy(self)
+
+    def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Parameter:
+        """Takes a copy of `data`, in its own dtype. The shape may change, whatever `slice_shape` is."""
+        if not isinstance(data, (Tensor, int, float)):
+            raise error(TypeError, f"the 'data' must be a Tensor or a number, but got {describe(data)}.")
+        self._hold(data if isinstance(data, Tensor) else Tensor(data, self.dtype), self.dtype)
+        return self
+
+    def clone(self, init: Any = "same") -> Parameter:
+        """A new Parameter with the same name and settings, and the same values or those of the initializer `init`."""
+        same = isinstance(init, str) and init == "same"
+        twin = type(self).__new__(type(self))
+        vars(twin).update(self._attributes())
+        twin._hold(self if same else initializer(init, self.shape, self.dtype), self.dtype)
+        return twin
+
+    def copy(self) -> Parameter:
+        """A new Parameter with the same name, settings and values."""
+        return self.clone()
+
+    def _attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_stand_in"}
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), (self.asnumpy(), self._attributes())  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[Any, dict[str, Any]]) -> None:
+        values, attributes = state
+        vars(self).update(attributes)
+        self._hold_weight(_core.from_array(values, False))
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    """A tuple of Parameters. Assigned to a Cell's attribute, it makes them parameters of that Cell."""
+
+    def __new__(cls, iterable: Iterable[Parameter]) -> ParameterTuple:
+        members = tuple(iterable)
+        for member in members:
+            if not isinstance(member, Parameter):
+                raise TypeError(f"For 'ParameterTuple', each member must be a Parameter, but got {describe(member)}.")
+        return super().__new__(cls, members)
+
+    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        """Clones each member, and puts `prefix` and a dot before its name."""
+        twins = ParameterTuple(member.clone(init) for member in self)
+        for twin in twins:
+            twin.name = f"{prefix}.{twin.name}"
+        return twins
+
+
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,23 @@
+"""Cells: layers, losses, optimizers and training steps."""
+
+from typing import TYPE_CHECKING
+
+from sorus._compat.missing import missing_names
+from sorus.nn import cell, layer, learning_rate_schedule, loss, optim, wrap
+from sorus.nn.cell import *  # noqa: F403
+from sorus.nn.layer import *  # noqa: F403
+from sorus.nn.learning_rate_schedule import *  # noqa: F403
+from sorus.nn.loss import *  # noqa: F403
+from sorus.nn.optim import *  # noqa: F403
+from sorus.nn.wrap import *  # noqa: F403
+
+if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
+    __all__ = [
+        *cell.__all__,
+        *layer.__all__,
+        *learning_rate_schedule.__all__,
+        *loss.__all__,
+        *optim.__all__,
+        *wrap.__all__,
+    ]
+__getattr__ = missing_names(__name__)

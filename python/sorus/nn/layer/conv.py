@@ -1,0 +1,245 @@
+"""Convolution layers, for inputs of (batch, channels, *spatial)."""
+
+import math
+from typing import Any
+
+from sorus import _core
+from sorus._compat.missing import missing_names
+from sorus._errors import error
+from sorus.common.dtype import Type, float32
+from sorus.common.initializer import HeUniform, Uniform, initializer
+from sorus.common.parameter import Parameter
+from sorus.common.tensor import Tensor
+from sorus.nn._checks import choice, flag, rank_error, whole_number, whole_numbers
+from sorus.nn.cell import Cell
+from sorus.ops._arguments import Ints
+from sorus.ops._windows import padding_by_mode
+
+__all__ = ["Conv1d", "Conv1dTranspose", "Conv2d", "Conv2dTranspose", "Conv3d"]
+
+
+class _Conv(Cell):
+    """A layer with one spatial axis stores its weight and settings as for images of height one, as checkpoints do."""
+
+    _axes = 2
+    _transposed = False
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints,
+        pad_mode: str,
+        padding: Ints,
+        dilation: Ints,
+        group: int,
+        has_bias: bool,
+        weight_init: Any,
+        bias_init: Any,
+        dtype: Type,
+    ) -> None:
+        super().__init__()
+        axes = self._axes
+        height = (1,) if axes == 1 else ()
+        self.in_channels = whole_number(in_channels, "in_channels")
+        self.out_channels = whole_number(out_channels, "out_channels")
+        self.group = whole_number(group, "group")
+        if in_channels % group or out_channels % group:
+            raise error(ValueError, f"the 'group' {group} must divide the channels, {in_channels} and {out_channels}.")
+        self.kernel_size = height + whole_numbers(kernel_size, axes, "kernel_size")
+        self.stride = height + whole_numbers(stride, axes, "stride")
+        self.dilation = height + whole_numbers(dilation, axes, "dilation")
+        self.pad_mode = choice(pad_mode, "pad_mode", ("valid", "same", "pad"))
+        sides = whole_numbers(padding, 2 * axes, "padding", 0)
+        self.padding = (0, 0, *sides) if height else padding
+        self._sides = padding_by_mode(pad_mode, self.padding, len(self.stride))
+        self.data_format = "NCDHW" if axes == 3 else "NCHW"
+        self.has_bias = flag(has_bias, "has_bias")
+
+        first, second = (in_channels, out_channels) if self._transposed else (out_channels, in_channels)
+        shape = (first, second // group, *self.kernel_size)
+        if height and isinstance(weight_init, Tensor) and weight_init.ndim == 3:
+            weight_init = _core.expand_dims(weight_init, 2)
+        if has_bias and bias_init is None:
+            bias_init = Uniform(1 / math.sqrt(math.prod(shape[1:])))
+        self.weight_init = HeUniform(math.sqrt(5)) if weight_init is None else weight_init
+        self.bias_init = bias_init
+        self.weight = Parameter(initializer(self.weight_init, shape, dtype), "weight")
+        self.bias = Parameter(initializer(bias_init, out_channels, dtype), "bias") if has_bias else None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Another layer's weight, given as the initial value, must not become a parameter of this one.
+        super().__setattr__(name, value.value() if name.endswith("_init") and isinstance(value, Parameter) else value)
+
+    def construct(self, x: Tensor) -> Tensor:
+        weight, bias = self.weight, self.bias
+        if self._float_type is not None:
+            weight, bias = self._cast_floats((weight, bias))
+        if self._axes != 1:
+            return self._convolve(x, weight, bias)
+        if isinstance(x, Tensor) and x.ndim != 3:
+            raise rank_error(x.shape, "(batch, channels, length)")
+        return _core.squeeze(self._convolve(_core.expand_dims(x, 2), weight, bias), 2)
+
+    def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        return _core.conv(x, weight, bias, self.stride, self._sides, self.dilation, self.group)
+
+    def extend_repr(self) -> str:
+        names = ("kernel_size", "stride", "pad_mode", "padding", "dilation", "group", "has_bias")
+        settings = ", ".join(f"{name}={getattr(self, name)}" for name in (*names, "weight_init", "bias_init"))
+        channels = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
+        return f"{channels}, {settings}, format={self.data_format}"
+
+
+class _ConvTranspose(_Conv):
+    _transposed = True
+    _extra: tuple[int, ...] = (0, 0)
+
+    def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        extra = self._extra
+        if self.pad_mode == "valid":  # a stride longer than the window leaves a gap after the last one too
+            windows = zip(self.stride, self.kernel_size, self.dilation, strict=True)
+            extra = tuple(max(0, step - (size - 1) * gap - 1) for step, size, gap in windows)
+        return _core.conv_transpose(x, weight, bias, self.stride, self._sides, self.dilation, self.group, extra)
+
+
+class Conv1d(_Conv):
+    """`Conv2d` over one spatial axis. Its weight is (out, in / group, 1, size)."""
+
+    _axes = 1
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints = 1,
+        pad_mode: str = "same",
+        padding: Ints = 0,
+        dilation: Ints = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype,
+        )  # fmt: skip
+
+
+class Conv2d(_Conv):
+    """Cross-correlates images with a learnt kernel. By default it pads to ceil(size / stride) and has no bias.
+
+    `padding`, one amount or (top, bottom, left, right), needs `pad_mode="pad"`.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints = 1,
+        pad_mode: str = "same",
+        padding: Ints = 0,
+        dilation: Ints = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        data_format: str = "NCHW",
+        dtype: Type = float32,
+    ) -> None:
+        choice(data_format, "data_format", ("NCHW",))
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype,
+        )  # fmt: skip
+
+
+class Conv3d(_Conv):
+    """`Conv2d` over three spatial axes."""
+
+    _axes = 3
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints = 1,
+        pad_mode: str = "same",
+        padding: Ints = 0,
+        dilation: Ints = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        data_format: str = "NCDHW",
+        dtype: Type = float32,
+    ) -> None:
+        choice(data_format, "data_format", ("NCDHW",))
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype,
+        )  # fmt: skip
+
+
+class Conv1dTranspose(_ConvTranspose):
+    """`Conv2dTranspose` over one spatial axis."""
+
+    _axes = 1
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints = 1,
+        pad_mode: str = "same",
+        padding: Ints = 0,
+        dilation: Ints = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype,
+        )  # fmt: skip
+
+
+class Conv2dTranspose(_ConvTranspose):
+    """The transpose of `Conv2d`, with a weight of (in, out / group, *kernel). By default it gives size * stride."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Ints,
+        stride: Ints = 1,
+        pad_mode: str = "same",
+        padding: Ints = 0,
+        output_padding: Ints = 0,
+        dilation: Ints = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype,
+        )  # fmt: skip
+        self.output_padding = output_padding
+        self._extra = whole_numbers(output_padding, 2, "output_padding", 0)
+        if any(self._extra) and pad_mode != "pad":
+            raise error(ValueError, f"an 'output_padding' of {output_padding} needs pad_mode='pad', not '{pad_mode}'.")
+
+
+__getattr__ = missing_names(__name__)
