@@ -25,6 +25,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.layer.activation": _NN,
     "sorus.nn.layer.basic": _NN,
     "sorus.nn.layer.conv": _NN,
+    "sorus.nn.layer.dense": _NN,
     "sorus.nn.layer.embedding": _NN,
     "sorus.nn.layer.normalization": _NN,
     "sorus.nn.layer.pooling": _NN,
@@ -33,6 +34,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.optim.momentum": _NN,
     "sorus.nn.optim.optimizer": _NN,
     "sorus.nn.optim.sgd": _NN,
+    "sorus.nn.wrap.cell_wrapper": ("sorus.nn.wrap",),
     "sorus.ops.auto_generate": _OPS,
     "sorus.ops.composite": _OPS,
     "sorus.ops.function": _OPS,
@@ -45,5 +47,6 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.ops.operations.array_ops": _PRIMITIVES,
     "sorus.ops.operations.math_ops": _PRIMITIVES,
     "sorus.ops.operations.nn_ops": _PRIMITIVES,
+    "sorus.ops.primitive": _OPS,
     "sorus.version": ("sorus._compat.version",),
 }
