@@ -388,7 +388,7 @@ def initializer(init: Any, shape: int | Sequence[int] | None = None, dtype: Type
         raise error(TypeError, f"the 'init' must be a Tensor, number, name or Initializer, but got {describe(init)}.")
     if sizes is None or not all(isinstance(size, (int, np.integer)) and size > 0 for size in sizes):
         raise error(ValueError, f"the 'shape' must consist of positive ints, but got {shape}.")
-    checked = tuple(map(int, sizes))  # type: ignore[arg-type]
+    checked = tuple(map(int, sizes))
 
     if init._fills_arrays:
         # A user's code may read any generator, so its result would depend on when it ran.

@@ -94,10 +94,9 @@ class _Conv(Cell):
 
 class _ConvTranspose(_Conv):
     _transposed = True
-    _extra: tuple[int, ...] = (0, 0)
 
     def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        extra = self._extra
+        extra: tuple[int, ...] = (0, 0)
         if self.pad_mode == "valid":  # a stride longer than the window leaves a gap after the last one too
             windows = zip(self.stride, self.kernel_size, self.dilation, strict=True)
             extra = tuple(max(0, step - (size - 1) * gap - 1) for step, size, gap in windows)
@@ -214,7 +213,10 @@ class Conv1dTranspose(_ConvTranspose):
 
 
 class Conv2dTranspose(_ConvTranspose):
-    """The transpose of `Conv2d`, with a weight of (in, out / group, *kernel). By default it gives size * stride."""
+    """The transpose of `Conv2d`, with a weight of (in, out / group, *kernel). By default it gives size * stride.
+
+    Unlike that of `ops.conv_transpose2d`, its `output_padding` appends zeros to the finished output.
+    """
 
     def __init__(
         self,
@@ -240,6 +242,10 @@ class Conv2dTranspose(_ConvTranspose):
         self._extra = whole_numbers(output_padding, 2, "output_padding", 0)
         if any(self._extra) and pad_mode != "pad":
             raise error(ValueError, f"an 'output_padding' of {output_padding} needs pad_mode='pad', not '{pad_mode}'.")
+
+    def construct(self, x: Tensor) -> Tensor:
+        output = super().construct(x)
+        return _core.pad(output, (0, 0, 0, 0), (0, 0, *self._extra), 0) if any(self._extra) else output
 
 
 __getattr__ = missing_names(__name__)

@@ -20,10 +20,7 @@ def _descend(weight: Tensor, gradient: Tensor, velocity: Tensor, rate: Tensor, l
 
 
 class SGD(Optimizer):
-    """Gradient descent. `dampening` weakens each gradient after the first as it joins the velocity.
-
-    Unlike in other optimizers, weight decay applies to every parameter, whatever its name.
-    """
+    """Gradient descent. `dampening` weakens each gradient after the first as it joins the velocity."""
 
     def __init__(
         self,
@@ -36,8 +33,6 @@ class SGD(Optimizer):
         loss_scale: float = 1.0,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
-        if not self.is_group:
-            self.decay_flags = (True,) * self.param_length
         self.momentum = Parameter(real_number(momentum, "momentum", "[0, inf)"), "momentum")
         self.dampening = real_number(dampening, "dampening", "[0, inf)")
         self.nesterov = flag(nesterov, "nesterov")
