@@ -329,7 +329,9 @@ class Tape:
         """Gives a slot for each."""
     def find(self, tensors: Sequence[Tensor], /) -> list[int]:
         """Gives the slot of each, or -1."""
-    def backward(self, outputs: Sequence[int], seeds: Sequence[Tensor | None], targets: Sequence[int], /) -> list[Tensor]:
+    def backward(
+        self, outputs: Sequence[int], seeds: Sequence[Tensor | None], targets: Sequence[int], /
+    ) -> list[Tensor]:
         """Consumes the tape. A seed of None is ones, and a target that nothing reaches gets zeros."""
 
 def is_recording() -> bool: ...

@@ -1,4 +1,4 @@
-"""Errors that name the op as the user wrote it. The name is read off the stack, so a call that succeeds pays nothing."""
+"""Errors that name the op as the user wrote it. The name is read off the stack, so success costs nothing."""
 
 import reprlib
 import sys

@@ -34,6 +34,7 @@ def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
             return marked(input_data)
     if not isinstance(input_data, (Tensor, int, float)):
         raise error(
-            TypeError, f"the 'input_data' must be a Tensor, number, tuple, list or dict, but got {describe(input_data)}."
+            TypeError,
+            f"the 'input_data' must be a Tensor, number, tuple, list or dict, but got {describe(input_data)}.",
         )
     return input_data

@@ -31,7 +31,9 @@ def call_with_bprop(
 
 def _one_for_each_tensor(inputs: tuple[Any, ...], gradients: Any) -> list[Tensor | None]:
     if len(gradients) != len(inputs):
-        raise error(ValueError, f"bprop must return one gradient for each of {len(inputs)} inputs, but gave {len(gradients)}.")
+        raise error(
+            ValueError, f"bprop must return one gradient for each of {len(inputs)} inputs, but gave {len(gradients)}."
+        )
     flat: list[Tensor | None] = []
     for position, (given, gradient) in enumerate(zip(inputs, gradients, strict=True)):
         wanted, found = tensors_in(given), tensors_in(gradient)

@@ -7,7 +7,7 @@ from typing import Any
 from sorus import _core
 
 
-class _no_grad:  # noqa: N801
+class _no_grad:
     """A context, or a decorator, within which ops add nothing to the gradients that are being taken."""
 
     def __init__(self) -> None:

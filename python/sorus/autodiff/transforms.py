@@ -53,12 +53,16 @@ class _Gradient:
         inputs = [*args, *kwargs.values()]
         positions = self._positions_among(inputs)
         trained = [weight for weight in self.weights if getattr(weight, "requires_grad", True)]
-        forward = take_kept_pass(self.fn, args, kwargs, trained) or ForwardPass(self.fn, args, kwargs, positions, trained)
+        forward = take_kept_pass(self.fn, args, kwargs, trained) or ForwardPass(
+            self.fn, args, kwargs, positions, trained
+        )
 
         output = seeded = forward.output
         if self.has_aux:
             if not isinstance(output, (tuple, list)) or len(output) < 2:
-                raise error(ValueError, f"with has_aux=True, fn must return several outputs, but gave {describe(output)}.")
+                raise error(
+                    ValueError, f"with has_aux=True, fn must return several outputs, but gave {describe(output)}."
+                )
             seeded, aux = output[0], tuple(output[1:])
             output = (seeded, *(map_tensors(_core.stop_gradient, aux) if _core.is_recording() else aux))
             if isinstance(sens, (tuple, list)) and isinstance(seeded, Tensor):
@@ -79,7 +83,9 @@ class _Gradient:
     def _positions_among(self, inputs: list[Any]) -> list[int]:
         asked = range(len(inputs)) if isinstance(self.positions, str) else self.positions or ()
         if max(asked, default=0) >= max(len(inputs), 1):
-            raise error(RuntimeError, f"the 'grad_position' is {self.positions}, but there are only {len(inputs)} inputs.")
+            raise error(
+                RuntimeError, f"the 'grad_position' is {self.positions}, but there are only {len(inputs)} inputs."
+            )
         return [position for position in asked if inputs and is_differentiable(inputs[position])]
 
     def _arranged(self, by_position: list[tuple[int, Any]], gradients: list[Tensor]) -> Any:
@@ -119,7 +125,9 @@ def _checked_positions(grad_position: Any, weights: Weights) -> tuple[int, ...] 
         return None
     positions = grad_position if isinstance(grad_position, tuple) else (grad_position,)
     if not all(type(position) is int for position in positions):
-        raise error(TypeError, f"the 'grad_position' must be an int or a tuple of ints, but got {describe(grad_position)}.")
+        raise error(
+            TypeError, f"the 'grad_position' must be an int or a tuple of ints, but got {describe(grad_position)}."
+        )
     if min(positions, default=0) < 0:
         raise error(ValueError, f"the 'grad_position' cannot be negative, but got {grad_position}.")
     return positions

@@ -163,7 +163,9 @@ def _is_named(x: Tensor, name: str) -> bool:
 def _info_for_cpu(reg_info: Any) -> dict[str, Any]:
     infos = [] if reg_info is None else reg_info if isinstance(reg_info, (tuple, list)) else [reg_info]
     if not all(isinstance(info, dict) for info in infos):
-        raise error(TypeError, f"the 'reg_info' must come from CustomRegOp.get_op_info(), but got {describe(reg_info)}.")
+        raise error(
+            TypeError, f"the 'reg_info' must come from CustomRegOp.get_op_info(), but got {describe(reg_info)}."
+        )
     usable: list[dict[str, Any]] = [info for info in infos if info.get("target") in (None, "CPU")]
     if infos and not usable:
         raise error(RuntimeError, f"the kernel's 'target' is '{infos[0]['target']}', but Sorus runs on the CPU.")
