@@ -1,0 +1,1 @@
+"""`sorus demo`: a diffusion model that learns to draw clothes."""
