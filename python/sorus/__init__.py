@@ -6,10 +6,14 @@ __version__ = "2.10.0"
 from typing import TYPE_CHECKING
 
 from sorus import _compat, common, context, nn, ops
+from sorus._graph.explain import explain as explain
 from sorus._graph.jit import JitConfig as JitConfig
 from sorus._graph.jit import jit as jit
 from sorus._graph.jit import ms_function as ms_function
+from sorus._graph.markers import jit_class as jit_class
+from sorus._graph.markers import lazy_inline as lazy_inline
 from sorus._graph.markers import mutable as mutable
+from sorus._graph.markers import no_inline as no_inline
 from sorus.autodiff import _no_grad as _no_grad
 from sorus.autodiff import get_grad as get_grad
 from sorus.autodiff import grad as grad
@@ -21,14 +25,18 @@ from sorus.context import get_context as get_context
 from sorus.context import get_current_device as get_current_device
 from sorus.context import set_context as set_context
 from sorus.context import set_device as set_device
+from sorus.ops.higher_order import constexpr as constexpr
 from sorus.train.serialization import load_checkpoint as load_checkpoint
 from sorus.train.serialization import load_param_into_net as load_param_into_net
 from sorus.train.serialization import save_checkpoint as save_checkpoint
 
+ms_class = jit_class  # its former name
+
 if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a computed list
     __all__ = [
-        *common.__all__, "GRAPH_MODE", "JitConfig", "PYNATIVE_MODE", "context", "get_context", "get_current_device",
-        "get_grad", "grad", "jit", "load_checkpoint", "load_param_into_net", "ms_function", "mutable", "nn", "ops",
-        "save_checkpoint", "set_context", "set_device", "value_and_grad",
+        *common.__all__, "GRAPH_MODE", "JitConfig", "PYNATIVE_MODE", "constexpr", "context", "explain", "get_context",
+        "get_current_device", "get_grad", "grad", "jit", "jit_class", "lazy_inline", "load_checkpoint",
+        "load_param_into_net", "ms_class", "ms_function", "mutable", "nn", "no_inline", "ops", "save_checkpoint",
+        "set_context", "set_device", "value_and_grad",
     ]  # fmt: skip
 __getattr__ = _compat.missing.missing_names(__name__)

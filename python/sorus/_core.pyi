@@ -304,6 +304,24 @@ def batch_norm(
 ) -> Tensor:
     """In training it writes `mean` and `variance`, giving the new statistics the weight `momentum`."""
 
+def lstm(gates: Tensor, weight_hh: Tensor, h0: Tensor, c0: Tensor, /) -> tuple[Tensor, Tensor]:
+    """Takes the input's share of the gates (i, f, g, o) as (steps, batch, 4 * width). Gives each step's h and c."""
+
+# Deferred execution
+class DeferralHistory:
+    """How well one function's segments have repeated."""
+
+    @property
+    def misses(self) -> int: ...
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
+        """Calls the function with its kernels postponed, and flushes."""
+
+def call_explained(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
+    """Like `DeferralHistory.call`, but it compiles every segment, and gives the result and a row for each."""
+
+def is_deferring() -> bool: ...
+def flush() -> None: ...
+
 # Optimizer steps, which write the weights and their state. A rate is a one-element Tensor or a number.
 def adam_step(
     weights: Sequence[Tensor],
@@ -334,7 +352,9 @@ class Tape:
     ) -> list[Tensor]:
         """Consumes the tape. A seed of None is ones, and a target that nothing reaches gets zeros."""
 
-def is_recording() -> bool: ...
+def recording_tapes() -> int:
+    """How many tapes record on this thread."""
+
 def hide_tapes() -> int:
     """Stops this thread's present tapes from recording, until `show_tapes` is given the result."""
 

@@ -1,5 +1,6 @@
 """Errors that name the op as the user wrote it. The name is read off the stack, so success costs nothing."""
 
+import linecache
 import reprlib
 import sys
 from types import FrameType
@@ -41,8 +42,13 @@ def error(kind: type[_Error], detail: str, fallback: str = "") -> _Error:
     return kind(f"For '{name}', {detail}" if name else detail[:1].upper() + detail[1:])
 
 
-def from_native(kind: int, op: str, detail: str) -> Exception:
-    return error(_NATIVE_KINDS[kind], detail, op)
+def from_native(kind: int, op: str, detail: str, origin: tuple[str, str, int] | None) -> Exception:
+    """With an `origin`, the op ran later than it was called, so the stack says nothing about it."""
+    if origin is None:
+        return error(_NATIVE_KINDS[kind], detail, op)
+    name, file, line = origin
+    place = f'File "{file}", line {line}\n    {linecache.getline(file, line).strip()}'.rstrip()
+    return _NATIVE_KINDS[kind](f"For '{name or 'Tensor indexing'}', {detail} The op was called here:\n  {place}")
 
 
 def describe(value: object) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import describe, error
+from sorus._graph import scope
 
 GRAPH_MODE = 0
 PYNATIVE_MODE = 1
@@ -41,6 +42,7 @@ def set_context(**kwargs: Any) -> None:
     if "runtime_num_threads" in kwargs:
         _core.set_kernel_threads(kwargs.pop("runtime_num_threads"))
     _settings.update(kwargs)
+    scope.set_graph_mode(mode == GRAPH_MODE)
 
 
 def get_context(attr_key: str) -> Any:

@@ -70,9 +70,8 @@ class BackwardPass {
     } else {
       const Backward context{*node.primitive, node.attrs, node.kept_inputs, node.kept_outputs, given, types, wanted};
       Tensor& sum = cotangents_[node.inputs[0]];
-      if (node.primitive->accumulate != nullptr && sum && sum.is_row_major() && sum.is_sole_owner() &&
-          !sum.storage()->exposed()) {
-        sum = node.primitive->accumulate(context, sum);
+      if (node.primitive->accumulate != nullptr && sum && sum.is_row_major()) {
+        sum = node.primitive->accumulate(context, sum, sum.is_sole_owner() && !sum.storage()->exposed());
         return;
       }
       gradients = node.primitive->derivative(context);

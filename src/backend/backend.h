@@ -1,8 +1,14 @@
 #pragma once
 
+#include <functional>
+
 #include "ir/primitive.h"
 
 namespace sorus {
+
+/// Work on a kernel's first output. The kernel calls it once on each part, [first, last) in memory order, from any of
+/// its threads, as soon as that part is final.
+using Epilogue = std::function<void(int64_t first, int64_t last)>;
 
 struct Kernel {
   /// Fills `outputs`. Inputs have any strides. An output may share the memory of the input that it updates, so a
@@ -10,6 +16,9 @@ struct Kernel {
   void (*run)(const Call& call, TensorSpan outputs);
   /// Declining a call sends it to the primitive's decomposition. Null accepts all.
   bool (*accepts)(const Call& call) = nullptr;
+  /// The inputs that it would first copy, were they not channels-last.
+  Reads channels_last_inputs = 0;
+  void (*run_with_epilogue)(const Call& call, TensorSpan outputs, const Epilogue& epilogue) = nullptr;
 };
 
 /// A device. It needs kernels only for the primitives that have no decomposition.

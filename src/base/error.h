@@ -39,6 +39,9 @@ class Error : public std::exception {
     op_ = op;
     text_ = "For '" + op_ + "', " + detail_;
   }
+  /// Set if the op ran later than it was called: the place in the user's program that called it.
+  uint32_t origin() const { return origin_; }
+  void set_origin(uint32_t origin) { origin_ = origin; }
   const char* what() const noexcept override { return text_.c_str(); }
 
  private:
@@ -46,6 +49,7 @@ class Error : public std::exception {
   std::string detail_;
   std::string op_;
   std::string text_;
+  uint32_t origin_ = 0;
 };
 
 inline std::string to_text(std::string_view text) { return std::string(text); }

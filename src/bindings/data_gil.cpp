@@ -1,7 +1,6 @@
 #include "bindings/data_gil.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -26,24 +25,6 @@ UserCode& user_code() {
   static auto* state = new UserCode;  // never destroyed, as abandoned threads may outlive statics
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { state = new UserCode; });
   return *state;
-}
-
-[[noreturn]] void sleep_for_good() {
-  for (;;) pause();
-}
-
-/// Runs a call of Python's C API. Only the end that an exiting interpreter gives to threads can unwind one.
-template <class Call>
-[[gnu::noinline]] auto unless_exiting(const Call& call) {
-  struct Guard {
-    bool returned = false;
-    ~Guard() {
-      if (!returned) sleep_for_good();
-    }
-  } guard;
-  auto result = call();
-  guard.returned = true;
-  return result;
 }
 
 void nap_without_gil() {
@@ -97,19 +78,6 @@ DataGil::DataGil() {
 }
 
 DataGil::~DataGil() { release(state_); }
-
-void without_gil(const std::function<void()>& work) {
-  struct Released {
-    PyThreadState* state = PyEval_SaveThread();
-    ~Released() {
-      unless_exiting([this] {
-        PyEval_RestoreThread(state);
-        return true;
-      });
-    }
-  } const released;
-  work();
-}
 
 SharedObject share(nb::object object) {
   return {object.release().ptr(), [](PyObject* pointer) {

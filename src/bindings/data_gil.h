@@ -7,6 +7,8 @@
 #include <functional>
 #include <memory>
 
+#include "bindings/gil.h"
+
 namespace sorus::bindings {
 
 namespace nb = nanobind;
@@ -23,9 +25,6 @@ class DataGil {
  private:
   PyGILState_STATE state_;
 };
-
-/// Runs `work` with the GIL released.
-void without_gil(const std::function<void()>& work);
 
 /// A Python object that may be copied and dropped without the GIL.
 using SharedObject = std::shared_ptr<PyObject>;

@@ -34,6 +34,7 @@ class PythonTape {
   }
 
   void exit() {
+    if (stage_ == Stage::Closed) return;  // it was closed early
     if (stage_ != Stage::Open || stack_ != &TapeStack::current()) {
       fail(ErrorKind::Runtime, "this tape is not recording on this thread.");
     }
@@ -125,7 +126,7 @@ void bind_gradients(nb::module_& m) {
       .def("find", &PythonTape::find)
       .def("backward", &PythonTape::run_backward);
 
-  m.def("is_recording", [] { return TapeStack::current().is_recording(); });
+  m.def("recording_tapes", [] { return TapeStack::current().recording_count(); });
   m.def("hide_tapes", [] {
     TapeStack& tapes = TapeStack::current();
     const uint64_t lowest = tapes.levels().lowest;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bindings/convert.h"
-#include "bindings/data_gil.h"
+#include "bindings/gil.h"
 #include "io/checkpoint.h"
 
 namespace sorus::bindings {

@@ -1,13 +1,10 @@
 #include "bindings/module.h"
 
-#include <unistd.h>
-
-#include <cstring>
-
 #include "backend/cpu/simd/kernels.h"
 #include "base/parallel.h"
 #include "bindings/arguments.h"
-#include "dispatch/apply.h"
+#include "bindings/gil.h"
+#include "dispatch/embedder.h"
 
 namespace sorus::bindings {
 namespace {
@@ -19,9 +16,9 @@ nb::object text_of(const std::string& bytes) {
 /// Python words the message, because only its stack knows which public function the user called.
 void raise_error(const Error& error) {
   try {
-    const nb::object exception =
-        nb::module_::import_("sorus._errors")
-            .attr("from_native")(static_cast<int>(error.kind()), error.op().c_str(), text_of(error.detail()));
+    const nb::object exception = nb::module_::import_("sorus._errors")
+                                     .attr("from_native")(static_cast<int>(error.kind()), error.op().c_str(),
+                                                          text_of(error.detail()), describe_origin(error.origin()));
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   } catch (nb::python_error& failure) {
     failure.restore();
@@ -30,20 +27,7 @@ void raise_error(const Error& error) {
 
 void run_without_gil(void (*work)(const void*), const void* context) {
   if (PyGILState_Check() == 0) return work(context);
-  std::exception_ptr failure;
-  PyThreadState* state = PyEval_SaveThread();
-  try {
-    work(context);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  try {
-    PyEval_RestoreThread(state);
-  } catch (...) {
-    // Python is exiting, and ends a daemon thread by unwinding it, which would drop objects without the lock.
-    while (true) pause();
-  }
-  if (failure) std::rethrow_exception(failure);
+  without_gil([&] { work(context); });
 }
 
 }  // namespace
@@ -77,13 +61,14 @@ NB_MODULE(_core, module) {
       raise_error(error);
     }
   });
-  set_long_kernel_wrapper(run_without_gil);
+  embedder().run_long = run_without_gil;
 
   bind_arrays(module);
   bind_tensor_type(module);
   bind_array_ops(module);
   bind_network_ops(module);
   bind_gradients(module);
+  bind_deferral(module);
   bind_data(module);
   bind_io(module);
 

@@ -11,8 +11,12 @@ void bind_tensor_type(nanobind::module_& module);
 void bind_array_ops(nanobind::module_& module);
 void bind_network_ops(nanobind::module_& module);
 void bind_gradients(nanobind::module_& module);
+void bind_deferral(nanobind::module_& module);
 void bind_data(nanobind::module_& module);
 void bind_io(nanobind::module_& module);
+
+/// (name of the op, file, line), or None if unknown.
+nanobind::object describe_origin(uint32_t origin);
 
 /// The operators and indexing of the Tensor type.
 std::span<const PyType_Slot> operator_slots();

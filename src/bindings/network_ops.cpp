@@ -92,6 +92,7 @@ void bind_network_ops(nb::module_& m) {
   define(m, "batch_norm",
          taking<batch_norm, Tensor, Optional, Optional, Ref<Variable>, Ref<Variable>, bool, double, double>, "input",
          "gamma", "beta", "running_mean", "running_var", "training", "momentum", "eps");
+  define(m, "lstm", ops::lstm, "input", "weight_hh", "h0", "c0");
   define(m, "adam_step", adam, "params", "gradients", "moment1", "moment2", "learning_rate", "beta1", "beta2", "eps",
          "use_nesterov");
 }

@@ -67,8 +67,8 @@ PyObject* share(PyObject* self, PyObject* other) {
 
 PyObject* hold_weight(PyObject* self, PyObject* value) {
   return guarded("Parameter", [&] {
-    const ValueId id = variable_of(self) ? variable_of(self)->weight_id() : 0;
-    variable_of(self) = Variable::make_weight(to_tensor(value, "data"), id != 0 ? id : new_weight_id());
+    Tensor data = to_tensor(value, "data");
+    variable_of(self) = Variable::make_weight(std::move(data), Ref<Variable>(variable_of(self)));
     return nb::none();
   });
 }

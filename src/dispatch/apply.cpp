@@ -1,17 +1,16 @@
 #include "dispatch/apply.h"
 
 #include "base/error.h"
+#include "dispatch/recorder.h"
 #include "dispatch/tape.h"
 
 namespace sorus {
 namespace {
 
-constexpr int64_t kLongKernelElements = 1 << 16;
-
 std::atomic<Backend*> chosen_backend{nullptr};
-LongKernelWrapper long_kernel_wrapper = nullptr;
 
-Tensor copy_into(Allocator& allocator, const Tensor& x) {
+Tensor copy_now(Allocator& allocator, const Tensor& x) {
+  x.storage()->await();
   Tensor result = Tensor::allocate(x.dtype(), Layout::row_major(x.shape()), allocator);
   current_backend().copy(x, result);
   return result;
@@ -24,31 +23,48 @@ Tensor make_view(const Call& call) {
     base = relocate(base);
     layout = call.primitive.view(base.layout(), call.attrs);
   }
-  return base.with_layout(std::move(layout).value());
+  return base.with_layout(std::move(layout).value_or(Layout()));
 }
 
-Tensors allocate_outputs(Backend& backend, const Call& call, Specs& specs, Donations donations) {
+bool is_donated(Donations donations, size_t input) { return input < 8 && ((donations >> input) & 1U) != 0; }
+
+bool has_no_elements(const Specs& specs) {
+  return std::all_of(specs.begin(), specs.end(), [](const TensorSpec& spec) { return contains(spec.layout.shape, 0); });
+}
+
+Tensors run_now(const Kernel& kernel, const Call& call, Specs specs, Donations donations) {
+  const bool has_work = call.primitive.has_effects || !has_no_elements(specs);
+  int64_t elements = 0;
+  for (const Tensor& input : call.inputs) {
+    if (has_work) input.storage()->await();
+    elements = std::max(elements, input.numel());
+  }
   Tensors outputs;
   for (size_t i = 0; i < specs.size(); ++i) {
-    const bool donated = i < 8 && ((donations >> i) & 1U) != 0 && call.inputs[i].layout().steps_like(specs[i].layout);
-    outputs.push_back(donated ? call.inputs[i].with_layout(call.inputs[i].layout())
-                              : Tensor::allocate(specs[i].dtype, std::move(specs[i].layout), backend.allocator()));
+    const bool donated = has_work && is_donated(donations, i) && call.inputs[i].layout().steps_like(specs[i].layout);
+    outputs.push_back(
+        donated ? call.inputs[i].with_layout(call.inputs[i].layout())
+                : Tensor::allocate(specs[i].dtype, std::move(specs[i].layout), current_backend().allocator()));
+    elements = std::max(elements, outputs.back().numel());
   }
+  if (has_work) run_work(elements, [&] { kernel.run(call, outputs); });
   return outputs;
 }
 
-void run_kernel(const Kernel& kernel, const Call& call, TensorSpan outputs) {
-  int64_t elements = 0;
-  for (const Tensor& output : outputs) elements += output.numel();
-  if (elements == 0 && !call.primitive.has_effects) return;
-  for (const Tensor& input : call.inputs) elements = std::max(elements, input.numel());
+Tensors run_or_defer(const Kernel& kernel, const Call& call, Specs specs, Donations donations) {
+  Recorder* recorder = Recorder::current();
+  if (recorder == nullptr) return run_now(kernel, call, std::move(specs), donations);
 
-  const auto work = [&] { kernel.run(call, outputs); };
-  if (elements < kLongKernelElements || long_kernel_wrapper == nullptr) {
-    work();
-  } else {
-    long_kernel_wrapper([](const void* context) { (*static_cast<decltype(&work)>(context))(); }, &work);
+  bool writes_exposed = false;
+  for (size_t i = 0; (donations >> i) != 0; ++i) {
+    writes_exposed = writes_exposed || (is_donated(donations, i) && call.inputs[i].storage()->exposed());
   }
+  if (call.primitive.has_effects || writes_exposed) {
+    recorder->flush(writes_exposed ? "a write to memory that NumPy shares" : "a custom op");
+  } else if (recorder->is_recording() && !has_no_elements(specs)) {
+    return recorder->record(call, std::move(specs));
+  }
+  return run_now(kernel, call, std::move(specs), donations);
 }
 
 Tensors dispatch(const Call& call, Donations donations) {
@@ -61,15 +77,13 @@ Tensors dispatch(const Call& call, Donations donations) {
     outputs.push_back(make_view(call));
   } else {
     Specs specs = primitive.infer(call);
-    Backend& backend = current_backend();
-    const Kernel* kernel = backend.find_kernel(primitive);
+    const Kernel* kernel = current_backend().find_kernel(primitive);
     const bool accepted = kernel != nullptr && (kernel->accepts == nullptr || kernel->accepts(call));
     if (!accepted || (tracked && primitive.derivative == nullptr)) {
       if (primitive.decompose == nullptr) fail(ErrorKind::NotImplemented, "this device cannot run the op.");
       return primitive.decompose(call);
     }
-    outputs = allocate_outputs(backend, call, specs, donations);
-    run_kernel(*kernel, call, outputs);
+    outputs = run_or_defer(*kernel, call, std::move(specs), donations);
   }
   if (tracked) tapes.for_each_recording([&](Tape& tape) { tape.record(call, outputs); });
   return outputs;
@@ -87,10 +101,18 @@ Tensors apply(const Primitive& primitive, TensorSpan inputs, const Attrs& attrs,
 }
 
 Tensor host_values(const Tensor& x) {
-  return x.is_row_major() && current_backend().allocator().is_host() ? x : copy_into(host_allocator(), x);
+  if (Recorder* recorder = Recorder::current()) recorder->pass_flush_point();
+  x.storage()->await();
+  return x.is_row_major() && current_backend().allocator().is_host() ? x : copy_now(host_allocator(), x);
 }
 
-Tensor relocate(const Tensor& x) { return copy_into(current_backend().allocator(), x).with_id(x.id()); }
+Tensor relocate(const Tensor& x) {
+  if (Recorder::current() == nullptr || x.storage()->exposed()) {
+    return copy_now(current_backend().allocator(), x).with_id(x.id());
+  }
+  const LevelScope untracked;
+  return apply_one(kCopy, {x}).with_id(x.id());
+}
 
 Backend& current_backend() {
   Backend* backend = chosen_backend.load(std::memory_order_acquire);
@@ -98,7 +120,5 @@ Backend& current_backend() {
 }
 
 void set_backend(Backend& backend) { chosen_backend.store(&backend, std::memory_order_release); }
-
-void set_long_kernel_wrapper(LongKernelWrapper wrapper) { long_kernel_wrapper = wrapper; }
 
 }  // namespace sorus

@@ -10,7 +10,7 @@ namespace sorus {
 /// The primitive's derivative must not read such an input.
 using Donations = uint8_t;
 
-/// The only way to a kernel: checks the call, runs it, and records it on this thread's tapes.
+/// The only way to a kernel: checks the call, runs or defers it, and records it on this thread's tapes.
 Tensors apply(const Primitive& primitive, TensorSpan inputs, const Attrs& attrs = {}, Donations donations = 0);
 
 /// `apply` for a primitive with one output.
@@ -21,15 +21,11 @@ inline Tensor apply_one(const Primitive& primitive, std::initializer_list<Tensor
 
 /// The values, computed, row-major and readable by the CPU. May be `x` itself.
 Tensor host_values(const Tensor& x);
-/// The same value, as tapes see it, in fresh row-major memory.
+/// The same value, as tapes see it, in fresh row-major memory. It may be pending.
 Tensor relocate(const Tensor& x);
 
 Backend& current_backend();
 /// For the whole process.
 void set_backend(Backend& backend);
-
-/// Lets an embedder wrap kernels that take long: Python releases its lock around them. It must call `work(context)`.
-using LongKernelWrapper = void (*)(void (*work)(const void*), const void* context);
-void set_long_kernel_wrapper(LongKernelWrapper wrapper);
 
 }  // namespace sorus

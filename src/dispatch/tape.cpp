@@ -93,10 +93,10 @@ TapeStack::Levels TapeStack::recording_levels() const {
   return {levels_.lowest, std::min(levels_.highest, open_.empty() ? 0 : open_.back().level)};
 }
 
-bool TapeStack::is_recording() const {
-  bool any = false;
-  for_each_recording([&](const Tape&) { any = true; });
-  return any;
+int TapeStack::recording_count() const {
+  int count = 0;
+  for_each_recording([&](const Tape&) { ++count; });
+  return count;
 }
 
 bool TapeStack::tracks_any(TensorSpan values) const {

@@ -79,7 +79,7 @@ class TapeStack {
       if (entry.level >= levels_.lowest && entry.level <= levels_.highest) visitor(*entry.tape);
     }
   }
-  bool is_recording() const;
+  int recording_count() const;
   bool tracks_any(TensorSpan values) const;
 
  private:

@@ -54,7 +54,7 @@ struct AxisAttrs {
   bool operator==(const AxisAttrs&) const = default;
 };
 
-/// For slice, `shape` is the part's; for pad, which undoes it, the whole's.
+/// For slice, `shape` is the part's; for pad, which undoes it, the whole's, and `starts` is empty.
 struct SliceAttrs {
   Dims starts;
   Dims steps;
@@ -65,6 +65,7 @@ struct SliceAttrs {
 /// How a new value meets the one that is there.
 enum class Merge : uint8_t { Set, Add, Mul, Max, Min };
 
+/// Where a window begins is an input of update_view and pad, so that a changing index never recompiles.
 struct UpdateViewAttrs {
   Layout window;  // within the row-major elements
   Merge merge;

@@ -63,14 +63,20 @@ struct Primitive {
   Tensors (*derivative)(const Backward&) = nullptr;
   /// What the gradient of the first, the second, and any later input needs to have kept.
   std::array<Reads, 3> reads{};
-  /// Optionally adds the only input's gradient into `sum`, which it may overwrite; cheaper for sparse gradients.
-  Tensor (*accumulate)(const Backward&, const Tensor& sum) = nullptr;
+  /// Optionally adds the only input's gradient to a row-major `sum`, which is cheaper where it is mostly zeros.
+  Tensor (*accumulate)(const Backward&, const Tensor& sum, bool donate) = nullptr;
   /// The same results from other ops. It runs where the backend declines the call, and, for a primitive without
   /// a derivative, where a tape wants one.
   Tensors (*decompose)(const Call&) = nullptr;
   /// Only this many leading outputs carry gradients, whatever the dtypes of the rest.
   int differentiable_outputs = 1;
   ElementOp element_op = ElementOp::None;
+  /// This many leading outputs are new versions of the leading inputs, whose memory the kernel can work in.
+  int updated_inputs = 0;
+  /// Calls with equal attributes can be one call, with their inputs and their outputs one after another.
+  bool joins = false;
+  /// Its kernel finds errors in the values, such as an index out of range.
+  bool can_fail = false;
   /// It does more than compute its outputs, so it is never skipped, merged or reordered.
   bool has_effects = false;
 };

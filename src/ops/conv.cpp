@@ -47,13 +47,13 @@ const Primitive kConv{
     .derivative =
         [](const Backward& b) {
           Tensors gradients(b.inputs.size());
-          if (b.wanted[0]) gradients[0] = image_gradient(b.grad(), b.inputs[1], b.attrs);
-          if (b.wanted[1]) gradients[1] = weight_gradient(b.inputs[0], b.grad(), b.attrs);
           if (gradients.size() > 2 && b.wanted[2]) {
             Dims axes = all_axes(b.grad().rank());
             axes.erase(1);
             gradients[2] = sum(b.grad(), axes);
           }
+          if (b.wanted[0]) gradients[0] = image_gradient(b.grad(), b.inputs[1], b.attrs);
+          if (b.wanted[1]) gradients[1] = weight_gradient(b.inputs[0], b.grad(), b.attrs);
           return gradients;
         },
     .reads = {input_bit(1), input_bit(0)},

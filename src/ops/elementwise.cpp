@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include "dispatch/apply.h"
+#include "ir/region.h"
 #include "ops/checks.h"
 #include "ops/elementwise_rules.h"
 #include "ops/reduce.h"
@@ -77,13 +78,10 @@ Tensors elementwise_derivative(const Backward& b) {
 
 const Primitive& primitive_of(ElementOp op) {
   static const auto primitives = [] {
-#define SORUS_NAME(Name, name) #name,
-    constexpr std::array names{SORUS_ELEMENT_OPS(SORUS_NAME)};
-#undef SORUS_NAME
     std::array<Primitive, static_cast<size_t>(ElementOp::Select)> table;
     for (size_t i = 0; i < table.size(); ++i) {
       const ElementRule& rule = rule_of(static_cast<ElementOp>(i));
-      table[i] = {.name = names[i],
+      table[i] = {.name = name_of(rule.op),
                   .infer = infer_elementwise,
                   .derivative = elementwise_derivative,
                   .reads = {rule.by[0].reads, rule.by[1].reads},

@@ -28,6 +28,7 @@ const Primitive kGather{
       return {scatter(zeros(b.shape(0), b.dtype(0)), b.inputs.subspan(1), b.grad(), axis, Merge::Add, true)};
     },
     .reads = {inputs_from(1)},
+    .can_fail = true,
 };
 
 Tensors scatter_derivative(const Backward& b) {
@@ -56,6 +57,8 @@ const Primitive kScatter{
     .infer = infer_like_first,
     .derivative = scatter_derivative,
     .reads = {inputs_from(2), inputs_from(2)},
+    .updated_inputs = 1,
+    .can_fail = true,
 };
 
 /// The same kernel for max and min, whose derivative needs the values. Ties share the gradient.
@@ -72,6 +75,7 @@ const Primitive kScatterExtreme{
       return {share * kept, gather(share, indices, axis) * won};
     },
     .reads = {inputs_from(0) | output_bit(0), inputs_from(0) | output_bit(0)},
+    .can_fail = true,
 };
 
 const Primitive kNonzero{.name = "nonzero", .infer = infer_from_attrs, .differentiable_outputs = 0};

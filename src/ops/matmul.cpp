@@ -18,13 +18,14 @@ Tensors matmul_derivative(const Backward& b) {
   const auto conjugated = [](const Tensor& x) { return is_complex(x.dtype()) ? conj(x) : x; };
   const Tensor& g = b.grad();
   Tensors gradients(b.inputs.size());
+  // First, so that the sum can fuse with the op that makes the cotangent.
+  if (gradients.size() > 2 && b.wanted[2]) gradients[2] = sum_to_shape(g, b.shape(2));
   if (b.wanted[0]) gradients[0] = multiply(g, conjugated(b.inputs[1]), !transposed);
   if (b.wanted[1]) {
     const Tensor left = conjugated(b.inputs[0]);
     gradients[1] =
         transposed ? multiply(swap_axes(g, -1, -2), left, false) : multiply(swap_axes(left, -1, -2), g, false);
   }
-  if (gradients.size() > 2 && b.wanted[2]) gradients[2] = g;
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i]) gradients[i] = sum_to_shape(gradients[i], b.shape(i));
   }

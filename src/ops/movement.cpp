@@ -1,6 +1,7 @@
 #include "ops/movement.h"
 
 #include "dispatch/apply.h"
+#include "ir/graph.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/views.h"
@@ -8,25 +9,28 @@
 namespace sorus::ops {
 namespace {
 
-const Primitive kCopy{
-    .name = "copy",
-    .infer = infer_like_first,
-    .derivative = [](const Backward& b) -> Tensors { return {b.grad()}; },
-};
-
 const Primitive kBitcast{.name = "bitcast", .infer = infer_from_attrs, .differentiable_outputs = 0};
+
+Tensor positions_input(const Dims& positions) {
+  return Tensor::copy_of(DType::Int64, {std::ssize(positions)}, positions.data());
+}
+
+Dims positions_in(const Tensor& input) { return {input.data<int64_t>(), input.data<int64_t>() + input.numel()}; }
 
 const Primitive kUpdateView{
     .name = "update_view",
     .infer = infer_like_first,
     .derivative = [](const Backward& b) -> Tensors {
-      const auto& [window, merge] = b.attrs.as<UpdateViewAttrs>();
+      auto [window, merge] = b.attrs.as<UpdateViewAttrs>();
+      window.offset = positions_in(b.inputs[2])[0];
       Tensor kept = b.grad();
       if (b.wanted[0] && merge == Merge::Set) {
         kept = update_view(kept, Tensor::scalar(0, kept.dtype()), window, Merge::Set, false);
       }
       return {kept, b.wanted[1] ? as_strided(b.grad(), window) : Tensor()};
     },
+    .reads = {input_bit(2), input_bit(2)},
+    .updated_inputs = 1,
 };
 
 Specs infer_concat(const Call& call) {
@@ -74,9 +78,9 @@ const Primitive kPad{
           return one_result(x.dtype(), Layout::in_order(call.attrs.as<SliceAttrs>().shape, x.layout().order()));
         },
     .derivative = [](const Backward& b) -> Tensors {
-      const auto& place = b.attrs.as<SliceAttrs>();
-      return {slice(b.grad(), {place.starts, place.steps, b.shape(0)})};
+      return {slice(b.grad(), {positions_in(b.inputs[2]), b.attrs.as<SliceAttrs>().steps, b.shape(0)})};
     },
+    .reads = {input_bit(2)},
 };
 
 void require_some(TensorSpan parts) {
@@ -102,8 +106,9 @@ Tensor bitcast(const Tensor& x, DType dtype) {
 }
 
 Tensor update_view(const Tensor& x, const Tensor& values, const Layout& window, Merge merge, bool donate) {
-  return apply_one(kUpdateView, {x, broadcast_to(cast(values, x.dtype()), window.shape)},
-                   Attrs(UpdateViewAttrs{window, merge}), donate ? 1 : 0);
+  return apply_one(kUpdateView,
+                   {x, broadcast_to(cast(values, x.dtype()), window.shape), positions_input({window.offset})},
+                   Attrs(UpdateViewAttrs{{window.shape, window.strides}, merge}), donate ? 1 : 0);
 }
 
 Tensor concat(TensorSpan parts, int64_t axis) {
@@ -143,7 +148,8 @@ Tensor tile(const Tensor& x, Dims repeats) {
 }
 
 Tensor embed(const Tensor& x, SliceAttrs place, const Scalar& fill) {
-  return apply_one(kPad, {x, Tensor::scalar(fill, x.dtype())}, Attrs(std::move(place)));
+  const Tensor starts = positions_input(std::exchange(place.starts, {}));
+  return apply_one(kPad, {x, Tensor::scalar(fill, x.dtype()), starts}, Attrs(std::move(place)));
 }
 
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Scalar& fill) {

@@ -14,6 +14,7 @@
 #include "ops/optimizer.h"
 #include "ops/pool.h"
 #include "ops/random.h"
+#include "ops/recurrent.h"
 #include "ops/reduce.h"
 #include "ops/resize.h"
 #include "ops/softmax.h"

@@ -27,6 +27,8 @@ const Primitive kAdam{
       return {cast(weight, in[0].dtype()), cast(m, in[1].dtype()), cast(v, in[2].dtype())};
     },
     .differentiable_outputs = 0,
+    .updated_inputs = 3,
+    .joins = true,
 };
 
 }  // namespace

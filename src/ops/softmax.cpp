@@ -89,6 +89,7 @@ const Primitive kCrossEntropy{
       const Tensors picks{iota(logits.size(0)), select(less(labels, 0), labels - logits.size(1), labels)};
       return {where_counted(-gather(log_softmax(logits, 1), picks, 0), call)};
     },
+    .can_fail = true,
 };
 
 Tensor normalize_rows(const Primitive& primitive, const Tensor& x, int64_t axis) {

@@ -47,9 +47,9 @@ const Primitive kSlice{
     },
     // Without this, a loop over the n rows of a tensor would cost n * n in its backward pass.
     .accumulate =
-        [](const Backward& b, const Tensor& sum) {
+        [](const Backward& b, const Tensor& sum, bool donate) {
           return update_view(sum, b.grad(), slice_view(Layout::row_major(b.shape(0)), b.attrs).value(), Merge::Add,
-                             true);
+                             donate);
         },
 };
 

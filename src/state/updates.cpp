@@ -3,6 +3,7 @@
 #include <cstring>
 #include <deque>
 
+#include "dispatch/recorder.h"
 #include "ops/checks.h"
 #include "ops/custom.h"
 #include "ops/normalize.h"
@@ -53,11 +54,12 @@ Variables custom_call(const Variables& inputs, const CustomCallAttrs& attrs) {
       fail(ErrorKind::Value, "an output is input ", output.input, ", but there are only ", inputs.size(), " inputs.");
     }
   }
+  if (Recorder* recorder = Recorder::current()) recorder->flush("a custom op");
   Tensors memory;
   Tensors views_before(inputs.size());
   std::deque<Exposure> exposures;  // so that an input that is passed twice stays where it is
   for (const Ref<Variable>& input : inputs) {
-    if (input->is_view()) views_before[memory.size()] = relocate(input->value());
+    if (input->is_view()) views_before[memory.size()] = input->expose();
     memory.push_back(input->expose());
     exposures.emplace_back(memory.back().storage());
   }

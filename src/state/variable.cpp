@@ -1,6 +1,7 @@
 #include "state/variable.h"
 
 #include "dispatch/apply.h"
+#include "dispatch/recorder.h"
 #include "ops/creation.h"
 #include "ops/gather.h"
 #include "ops/movement.h"
@@ -18,9 +19,10 @@ Tensor independent(Tensor value) {
 
 Ref<Variable> Variable::make(Tensor value) { return Ref<Variable>::make(independent(std::move(value))); }
 
-Ref<Variable> Variable::make_weight(Tensor value, ValueId id) {
-  auto weight = Ref<Variable>::make(Tensor());
-  weight->weight_id_ = id;
+Ref<Variable> Variable::make_weight(Tensor value, const Ref<Variable>& replaces) {
+  const bool continues = replaces && replaces->weight_id_ != 0;
+  auto weight = Ref<Variable>::make(continues ? replaces->value_ : Tensor());
+  weight->weight_id_ = continues ? replaces->weight_id_ : new_weight_id();
   weight->store(independent(std::move(value)));
   return weight;
 }
@@ -114,9 +116,15 @@ Variable::Lease Variable::lease() {
 
 void Variable::store(Tensor value) {
   if (weight_id_ != 0) value = ops::contiguous(value).with_id(weight_id_);
+  if (Recorder* recorder = Recorder::current(); recorder != nullptr && value_)
+    recorder->note_write(*this, this->value());
+  restore(std::move(value));
+}
+
+void Variable::restore(Tensor earlier) {
   forget_views();
   version_ = 0;
-  value_ = std::move(value);
+  value_ = std::move(earlier);
 }
 
 void Variable::assign(Tensor value) {
@@ -152,9 +160,14 @@ void Variable::write_through(const Tensor& value) {
 }
 
 Tensor Variable::expose() {
-  if (is_view()) return relocate(value());
-  Lease current = lease();
-  if (!current.may_overwrite || !current.value.is_row_major()) value_ = relocate(current.value);
+  if (is_view()) return host_values(relocate(value()));
+  // Recorded ops hold the values that they read, which would force a copy.
+  if (Recorder* recorder = Recorder::current(); recorder != nullptr && !value_.is_sole_owner()) {
+    recorder->flush("reading a value");
+  }
+  value().storage()->await();
+  const Lease current = lease();
+  if (!current.may_overwrite || !current.value.is_row_major()) value_ = host_values(relocate(current.value));
   return value_;
 }
 

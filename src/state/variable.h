@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dispatch/segment.h"
 #include "dispatch/tape.h"
 #include "ops/views.h"
 
@@ -12,11 +13,12 @@ namespace sorus {
 /// it becomes a write to the base, after which every view of that base derives its value again.
 ///
 /// Variables have no lock. Under Python's, other threads run only during a kernel, which never borrows `value_`.
-class Variable final : public RefCounted {
+class Variable final : public RefCounted, private WriteTarget {
  public:
   static Ref<Variable> make(Tensor value);
-  /// A leaf: all its values have the one `id`, so a tape that watches it misses no use, and no gradient leaves it.
-  static Ref<Variable> make_weight(Tensor value, ValueId id = new_weight_id());
+  /// A leaf: all its values have one id, so a tape that watches it misses no use, and no gradient leaves it.
+  /// It takes the id of the weight that it `replaces`, if any, whose views keep the old values.
+  static Ref<Variable> make_weight(Tensor value, const Ref<Variable>& replaces = {});
   /// A variable that lives in `memory`, row-major host memory that others may read and write.
   static Ref<Variable> adopt(Tensor memory);
 
@@ -26,8 +28,6 @@ class Variable final : public RefCounted {
   Tensor value() { return value_ ? value_ : derive(); }
   Ref<Variable> view(ops::ViewStep step);
   bool is_view() const { return static_cast<bool>(parent_); }
-  /// Zero unless this is a weight.
-  ValueId weight_id() const { return weight_id_; }
   /// Changes with every write to this variable, its base, or another view of that base.
   uint64_t version();
   /// Where the elements lie within the base, were that row-major. Empty if strides cannot say.
@@ -53,6 +53,7 @@ class Variable final : public RefCounted {
   Tensor derive();
   void forget_views();
   void store(Tensor value);
+  void restore(Tensor earlier) override;
   void write_through(const Tensor& value);
 
   Tensor value_;  // undefined in a view whose base was written since

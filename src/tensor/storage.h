@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <exception>
 #include <memory>
 
 #include "base/allocator.h"
@@ -9,13 +10,25 @@
 
 namespace sorus {
 
+/// Whoever has promised to fill a pending storage.
+class Producer {
+ public:
+  /// Computes all that it has promised. Any thread may call this.
+  virtual void produce() = 0;
+
+ protected:
+  ~Producer() = default;
+};
+
 /// A block of memory that tensors view.
 class Storage final : public RefCounted {
  public:
   Storage(Allocator& allocator, size_t bytes);
   /// Host memory that belongs to `owner`, who may read and write it at any time.
   Storage(void* memory, size_t bytes, std::shared_ptr<void> owner);
-  ~Storage();
+  /// Pending: it has no memory until its producer, for whom `ticket` names it, gives it some.
+  Storage(Producer& producer, int ticket, size_t bytes);
+  ~Storage() { free_memory(); }
 
   void* data() const { return data_; }
   size_t bytes() const { return bytes_; }
@@ -23,14 +36,41 @@ class Storage final : public RefCounted {
   /// Whether code outside Sorus holds the address. Such memory may change unseen, and must never move.
   bool exposed() const { return owner_ != nullptr || exposures_.load(std::memory_order_relaxed) > 0; }
 
+  bool is_ready() const { return state_.load(std::memory_order_acquire) == State::Ready; }
+  bool has_failed() const { return state_.load(std::memory_order_acquire) == State::Failed; }
+  /// Returns once the values are there, or throws the error that kept them from being computed.
+  void await() const {
+    if (!is_ready()) await_producer();
+  }
+
+  // For producers.
+  const Producer* producer() const { return producer_; }
+  int ticket() const { return ticket_; }
+  void allocate(Allocator& allocator);
+  /// Whether its memory is a block that another storage can take over.
+  bool can_give_memory() const { return allocator_ != nullptr && !exposed(); }
+  void take_memory(Storage& from);
+  void free_memory();
+  /// Looks at memory that someone else keeps alive.
+  void point_at(void* memory) { data_ = memory; }
+  void set_ready() { state_.store(State::Ready, std::memory_order_release); }
+  void set_failed(std::exception_ptr failure);
+
  private:
   friend class Exposure;
+  enum class State : uint8_t { Ready, Pending, Failed };
 
-  void* data_;
+  void await_producer() const;
+
+  void* data_ = nullptr;
   size_t bytes_;
   Allocator* allocator_ = nullptr;
   std::shared_ptr<void> owner_;
+  Producer* producer_ = nullptr;
+  std::exception_ptr failure_;
+  int ticket_ = 0;
   std::atomic<int> exposures_{0};
+  std::atomic<State> state_{State::Ready};
   alignas(16) std::byte small_[64];  // spares scalars and short vectors an allocation
 };
 

@@ -147,7 +147,7 @@ def test_a_long_tape_and_a_loop_over_rows():
 def test_an_exception_leaves_no_tape_behind():
     with pytest.raises(ZeroDivisionError):
         ms.grad(lambda x: x * (1 / 0))(X)
-    assert not ms._core.is_recording()
+    assert not ms._core.recording_tapes()
 
 
 def test_threads_take_gradients_of_one_network_at_once():

@@ -1,11 +1,14 @@
 """The one object of MindSpore's interior that timing code reaches for."""
 
+from sorus import _core
+
 __all__ = ["_pynative_executor"]
 
 
 class _Executor:
     def sync(self) -> None:
-        """Returns once the ops that were called have finished, which on the CPU they have by the time they return."""
+        """Returns once the ops that this thread called have finished."""
+        _core.flush()
 
 
 _pynative_executor = _Executor()

@@ -4,7 +4,9 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sorus import _core
 from sorus._errors import describe, error
+from sorus._graph import scope
 
 _LEVELS = ("O0", "O1", "O2")
 
@@ -67,12 +69,18 @@ def ms_function(
     return jit(fn, input_signature=input_signature, hash_args=hash_args, jit_config=jit_config)
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def _compiled(function: Any) -> Any:
     if not callable(function):
         raise error(TypeError, f"the 'function' must be a function or a Cell, but got {describe(function)}.")
+    if hasattr(function, "construct"):  # a Cell or its class, which stays what it is
+        function.construct = _compiled(function.construct)
+        return function
+    history = _core.DeferralHistory()
 
     @functools.wraps(function, updated=())
     def _in_graph_mode(*args: Any, **kwargs: Any) -> Any:
-        return function(*args, **kwargs)
+        if _core.is_deferring():
+            return function(*args, **kwargs)
+        return scope.run_deferred(history.call, function, args, kwargs)
 
     return _in_graph_mode

@@ -1,8 +1,8 @@
 """Gradients of functions and Cells."""
 
 from sorus.autodiff.custom import call_with_bprop
+from sorus.autodiff.kept import call_keeping_tape
 from sorus.autodiff.modes import _no_grad
-from sorus.autodiff.recording import call_keeping_tape
 from sorus.autodiff.transforms import GradOperation, get_grad, grad, value_and_grad
 
 __all__ = ["GradOperation", "_no_grad", "call_keeping_tape", "call_with_bprop", "get_grad", "grad", "value_and_grad"]

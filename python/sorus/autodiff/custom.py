@@ -14,7 +14,7 @@ def call_with_bprop(
     run: Callable[..., Any], bprop: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     """Calls `run`, whose gradient is then `bprop(*inputs, out, dout)` instead of that of its ops."""
-    if not _core.is_recording():
+    if not _core.recording_tapes():
         return run(*args, **kwargs)
     inputs = map_tensors(_core.alias, (*args, *kwargs.values()))  # snapshots, which later writes leave alone
     with _no_grad():

@@ -5,8 +5,10 @@ from typing import Any
 
 from sorus import _core
 from sorus._errors import describe, error
+from sorus._graph import scope
 from sorus._tree import map_tensors, tensors_in, with_tensors
-from sorus.autodiff.recording import ForwardPass, is_differentiable, take_kept_pass
+from sorus.autodiff.kept import expect_gradients_of, take_kept_pass
+from sorus.autodiff.recording import ForwardPass, is_differentiable
 from sorus.common.tensor import Tensor
 
 Weights = Tensor | Sequence[Tensor] | None
@@ -37,8 +39,12 @@ class _Gradient:
         self.has_aux = _flag(has_aux, "has_aux")
         self.return_ids = _flag(return_ids, "return_ids")
         self.sens_param = _flag(sens_param, "sens_param")
+        self.history = _core.DeferralHistory()
+        expect_gradients_of(fn)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if scope.must_open():
+            return scope.run_deferred(self.history.call, self, args, kwargs)
         output, gradients = self._differentiate(args, kwargs)
         if self._public_name == "value_and_grad":
             return output, gradients
@@ -53,9 +59,9 @@ class _Gradient:
         inputs = [*args, *kwargs.values()]
         positions = self._positions_among(inputs)
         trained = [weight for weight in self.weights if getattr(weight, "requires_grad", True)]
-        forward = take_kept_pass(self.fn, args, kwargs, trained) or ForwardPass(
-            self.fn, args, kwargs, positions, trained
-        )
+        forward = take_kept_pass(self.fn, args, kwargs, trained)
+        if forward is None:
+            forward = ForwardPass(trained).run(self.fn, args, kwargs, positions)
 
         output = seeded = forward.output
         if self.has_aux:
@@ -64,7 +70,7 @@ class _Gradient:
                     ValueError, f"with has_aux=True, fn must return several outputs, but gave {describe(output)}."
                 )
             seeded, aux = output[0], tuple(output[1:])
-            output = (seeded, *(map_tensors(_core.stop_gradient, aux) if _core.is_recording() else aux))
+            output = (seeded, *(map_tensors(_core.stop_gradient, aux) if _core.recording_tapes() else aux))
             if isinstance(sens, (tuple, list)) and isinstance(seeded, Tensor):
                 sens = sens[0]
         seeds = _seeds(seeded, sens)

@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 from sorus import _core, autodiff
 from sorus._compat.missing import missing_names
 from sorus._errors import error
+from sorus._graph import scope
+from sorus._graph.jit import JitConfig
+from sorus._graph.markers import InputSignature
 from sorus.common import dtype as mstype
 from sorus.common.parameter import Parameter, ParameterTuple
 from sorus.common.tensor import Tensor
@@ -22,7 +25,7 @@ __all__ = ["Cell"]
 _Self = TypeVar("_Self", bound="Cell")
 
 _TABLES = ("_params", "_cells", "_buffers")
-_DECIDE_THE_CALL = frozenset(("requires_grad", "bprop", "_float_type", "_forward_hooks"))
+_DECIDE_THE_CALL = frozenset(("requires_grad", "bprop", "_float_type", "_forward_hooks", "_signature"))
 _FLOAT_FLAGS = {"fp16": mstype.float16, "fp32": mstype.float32, "bf16": mstype.bfloat16}
 _FLOAT_TYPES = (*_FLOAT_FLAGS.values(), mstype.float64)
 
@@ -39,6 +42,7 @@ class Cell:
 
     # True while a call is nothing but `construct`.
     _plain = False
+    _signature: InputSignature | None = None
     _params: Members = SetByInit()  # type: ignore[assignment]
     _cells: Members = SetByInit()  # type: ignore[assignment]
     _buffers: Members = SetByInit()  # type: ignore[assignment]
@@ -76,18 +80,28 @@ class Cell:
         raise AttributeError(f"For '{self.cls_name}', the method 'construct' is not defined.{hint}")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if self._plain:
+        if self._plain and not scope.possible:
             return self.construct(*args, **kwargs)
         return self._call_in_full(args, kwargs)
 
     def _call_in_full(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if "_cells" not in self.__dict__:
             raise_uninitialised(self)
-        if self.requires_grad:
-            return autodiff.call_keeping_tape(self, self._cast_and_run, args, kwargs)
-        return self._cast_and_run(*args, **kwargs)
+        if scope.must_open():
+            history = self.__dict__.setdefault("_history", _core.DeferralHistory())
+            return scope.run_deferred(history.call, self._call_outermost, args, kwargs)
+        run = self.construct if self._plain else self._cast_and_run
+        if self.requires_grad or (self.training and _core.is_deferring()):
+            return autodiff.call_keeping_tape(self, run, args, kwargs)
+        return run(*args, **kwargs)
+
+    def _call_outermost(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Its scope ends with it, so without `set_grad` no gradient could use a kept tape."""
+        return self._call_in_full(args, kwargs) if self.requires_grad else self._cast_and_run(*args, **kwargs)
 
     def _cast_and_run(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self._signature is not None:
+            self._signature.check(args, kwargs)
         if self._float_type is not None:
             args, kwargs = self._cast_floats(args), self._cast_floats(kwargs)
         run = self._run_with_bprop if hasattr(self, "bprop") else self.construct
@@ -112,7 +126,24 @@ class Cell:
 
     def _choose_call(self) -> None:
         extras = self.requires_grad or self._forward_hooks or self._float_type is not None or hasattr(self, "bprop")
-        self.__dict__["_plain"] = not extras
+        self.__dict__["_plain"] = not extras and self._signature is None
+
+    def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
+        """Declares the inputs' dtypes and shapes, with None for a size that varies. Each call is checked against them.
+
+        Shapes may change without it: it never affects what is compiled.
+        """
+        self._signature = InputSignature(self.construct, inputs, kwargs)
+
+    def get_inputs(self) -> Any:
+        """What `set_inputs` declared, or None."""
+        return None if self._signature is None else self._signature.declared
+
+    def set_jit_config(self, jit_config: JitConfig) -> None:
+        """Accepts settings for MindSpore's compiler, which change nothing here."""
+        if not isinstance(jit_config, JitConfig):
+            raise error(TypeError, f"the 'jit_config' must be a JitConfig, but got {type(jit_config).__name__}.")
+        self.jit_config_dict = jit_config.jit_config_dict
 
     def register_forward_pre_hook(
         self, hook_fn: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False

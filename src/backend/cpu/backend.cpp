@@ -8,9 +8,10 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   CpuBackend() {
-    for (const auto add : {add_movement_kernels, add_gather_kernels, add_reduce_kernels, add_axis_kernels,
-                           add_matmul_kernels, add_conv_kernels, add_pool_kernels, add_softmax_kernels,
-                           add_normalize_kernels, add_optimizer_kernels, add_random_kernels, add_custom_kernels}) {
+    for (const auto add :
+         {add_fused_kernels, add_recurrent_kernels, add_movement_kernels, add_gather_kernels, add_reduce_kernels,
+          add_axis_kernels, add_matmul_kernels, add_conv_kernels, add_pool_kernels, add_softmax_kernels,
+          add_normalize_kernels, add_optimizer_kernels, add_random_kernels, add_custom_kernels}) {
       add(kernels_);
     }
   }

@@ -92,9 +92,9 @@ bool accepts(const Call& call) {
 }  // namespace
 
 void add_conv_kernels(KernelTable& table) {
-  table["conv"] = {conv, accepts};
-  table["conv_grad_input"] = {conv_grad_input, accepts};
-  table["conv_grad_weight"] = {conv_grad_weight, accepts};
+  table["conv"] = {conv, accepts, input_bit(0), run_then_finish<conv>};
+  table["conv_grad_input"] = {conv_grad_input, accepts, input_bit(0), run_then_finish<conv_grad_input>};
+  table["conv_grad_weight"] = {conv_grad_weight, accepts, input_bit(0) | input_bit(1)};
 }
 
 }  // namespace sorus::cpu

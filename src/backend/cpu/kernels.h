@@ -10,6 +10,8 @@ namespace sorus::cpu {
 /// By the name of their primitive.
 using KernelTable = std::unordered_map<std::string_view, Kernel>;
 
+void add_fused_kernels(KernelTable& table);
+void add_recurrent_kernels(KernelTable& table);
 void add_movement_kernels(KernelTable& table);
 void add_gather_kernels(KernelTable& table);
 void add_reduce_kernels(KernelTable& table);
@@ -25,6 +27,14 @@ void add_custom_kernels(KernelTable& table);
 
 /// The one kernel of all elementwise primitives.
 void run_elementwise(const Call& call, TensorSpan outputs);
+
+/// Runs an epilogue over all of an output that is already final.
+void finish(const Tensor& output, const Epilogue& epilogue);
+template <void (*Run)(const Call&, TensorSpan)>
+void run_then_finish(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
+  Run(call, outputs);
+  finish(outputs[0], epilogue);
+}
 
 /// For fast paths: the first input is float32, and no input is empty.
 bool accepts_float32(const Call& call);

@@ -37,7 +37,7 @@ void update_view(const Call& call, TensorSpan outputs) {
   const auto& attrs = call.attrs.as<UpdateViewAttrs>();
   start_from(call.inputs[0], outputs[0]);
   Layout window = attrs.window;
-  window.offset += outputs[0].layout().offset;
+  window.offset = outputs[0].layout().offset + *call.inputs[2].data<int64_t>();
   (attrs.merge == Merge::Add ? add_elements : copy_elements)(call.inputs[1], outputs[0].with_layout(std::move(window)));
 }
 
@@ -57,7 +57,8 @@ void pad(const Call& call, TensorSpan outputs) {
   const Tensor& fill = call.inputs[1];
   const Tensor& out = outputs[0];
   if (x.numel() < out.numel()) copy_elements(fill.with_layout(fill.layout().broadcast(out.shape())), out);
-  copy_elements(x, out.with_layout(out.layout().slice(place.starts, place.steps, x.shape())));
+  const int64_t* starts = call.inputs[2].data<int64_t>();
+  copy_elements(x, out.with_layout(out.layout().slice(Dims(starts, starts + x.rank()), place.steps, x.shape())));
 }
 
 }  // namespace

@@ -202,8 +202,8 @@ void normalize_grad(const Call& call, TensorSpan outputs) {
 }  // namespace
 
 void add_normalize_kernels(KernelTable& table) {
-  table["normalize"] = {normalize, accepts_float32};
-  table["normalize_grad"] = {normalize_grad, accepts_float32};
+  table["normalize"] = {normalize, accepts_float32, input_bit(0)};
+  table["normalize_grad"] = {normalize_grad, accepts_float32, input_bit(0) | input_bit(4)};
 }
 
 }  // namespace sorus::cpu

@@ -7,21 +7,35 @@
 namespace sorus::cpu {
 namespace {
 
+constexpr size_t kInputs = 5;
+constexpr size_t kOutputs = 3;
+
+/// For one weight, or for several one after another, which the threads then share as if they were one.
 void adam(const Call& call, TensorSpan outputs) {
   const auto& attrs = call.attrs.as<AdamAttrs>();
-  const AdamStep step{.rate = *call.inputs[4].data<float>(),
-                      .beta1 = static_cast<float>(attrs.beta1),
-                      .one_minus_beta1 = static_cast<float>(1 - attrs.beta1),
-                      .beta2 = static_cast<float>(attrs.beta2),
-                      .one_minus_beta2 = static_cast<float>(1 - attrs.beta2),
-                      .eps = static_cast<float>(attrs.eps),
-                      .nesterov = attrs.nesterov};
-  const Tensor gradient = row_major(call.inputs[3]);
-  for (size_t i = 0; i < outputs.size(); ++i) start_from(call.inputs[i], outputs[i]);
-  parallel_for(gradient.numel(), 4, [&](int64_t first, int64_t last) {
+  Tensors gradients;
+  int64_t total = 0;
+  for (size_t i = 0; i < outputs.size() / kOutputs; ++i) {
+    gradients.push_back(row_major(call.inputs[kInputs * i + 3]));
+    total += gradients.back().numel();
+    for (size_t k = 0; k < kOutputs; ++k) start_from(call.inputs[kInputs * i + k], outputs[kOutputs * i + k]);
+  }
+  parallel_for(total, 4, [&](int64_t first, int64_t last) {
     const FlushDenormals flush;
-    simd().adam(outputs[0].data<float>() + first, outputs[1].data<float>() + first, outputs[2].data<float>() + first,
-                gradient.data<float>() + first, last - first, step);
+    AdamStep step{.beta1 = static_cast<float>(attrs.beta1),
+                  .one_minus_beta1 = static_cast<float>(1 - attrs.beta1),
+                  .beta2 = static_cast<float>(attrs.beta2),
+                  .one_minus_beta2 = static_cast<float>(1 - attrs.beta2),
+                  .eps = static_cast<float>(attrs.eps),
+                  .nesterov = attrs.nesterov};
+    for (size_t i = 0; last > 0; first -= gradients[i].numel(), last -= gradients[i].numel(), ++i) {
+      const int64_t start = std::max<int64_t>(first, 0);
+      const int64_t count = std::min(last, gradients[i].numel()) - start;
+      if (count <= 0) continue;
+      step.rate = *call.inputs[kInputs * i + 4].data<float>();
+      const auto state = [&](size_t k) { return outputs[kOutputs * i + k].data<float>() + start; };
+      simd().adam(state(0), state(1), state(2), gradients[i].data<float>() + start, count, step);
+    }
   });
 }
 

@@ -1,3 +1,5 @@
+#include "backend/cpu/reduce.h"
+
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/merge.h"
 #include "backend/cpu/simd/kernels.h"
@@ -38,12 +40,21 @@ void reduce_block(void* out, const void* in, Block block, int64_t stride) {
   }
 }
 
-/// (outer, length, inner) to (outer, inner). Long axes go in rounds of fixed chunks, which keeps sums accurate and
-/// the same for any number of threads.
+BlockReducer reducer_for(Merge merge, DType dtype) {
+  BlockReducer reducer = nullptr;
+  visit_merge<Merge::Add, Merge::Mul, Merge::Max, Merge::Min>(
+      merge, dtype, [&]<Merge How, class T>() { reducer = reduce_block<How, Computed<T>>; });
+  return reducer;
+}
+
+/// Long axes go in rounds of fixed chunks, which keeps sums accurate and the same for any number of threads.
+int64_t chunk_length(int64_t inner) { return std::max<int64_t>(64, 4096 / inner); }
+
+/// (outer, length, inner) to (outer, inner), in `into` if that is defined.
 Tensor reduce_middle(BlockReducer reducer, Tensor x, int64_t outer, int64_t length, int64_t inner, const Tensor& into) {
   constexpr int64_t kColumns = 512;
   const auto size = static_cast<int64_t>(size_of(x.dtype()));
-  const int64_t chunk = std::max<int64_t>(64, 4096 / inner);
+  const int64_t chunk = chunk_length(inner);
   const int64_t strips = ceil_div(inner, kColumns);
   do {
     const int64_t chunks = ceil_div(length, chunk);
@@ -74,9 +85,7 @@ void reduce(const Call& call, TensorSpan outputs) {
   }
   if (call.inputs[0].numel() == out.numel()) return copy_elements(call.inputs[0], out);
 
-  BlockReducer reducer = nullptr;
-  visit_merge<Merge::Add, Merge::Mul, Merge::Max, Merge::Min>(
-      attrs.merge, out.dtype(), [&]<Merge How, class T>() { reducer = reduce_block<How, Computed<T>>; });
+  const BlockReducer reducer = reducer_for(attrs.merge, out.dtype());
 
   // The output has the input's order of axes. Each run of neighbouring reduced axes is one pass, the innermost first.
   const Dims order = call.inputs[0].layout().order();
@@ -96,6 +105,32 @@ void reduce(const Call& call, TensorSpan outputs) {
 }
 
 }  // namespace
+
+void reduce_computed(const Fusion::Tail& tail, const RangeSource& source, const Tensor& out) {
+  const BlockReducer reducer = reducer_for(tail.merge, out.dtype());
+  const auto size = static_cast<int64_t>(size_of(out.dtype()));
+  const int64_t inner = tail.inner;
+  const int64_t outer = out.numel() / inner;
+  const int64_t chunk = std::min(chunk_length(inner), tail.length);
+  const int64_t chunks = ceil_div(tail.length, chunk);
+  const Tensor partial = chunks == 1 ? out : Tensor::empty(out.dtype(), {outer * chunks * inner});
+  const auto first_row = [&](int64_t part) { return part / chunks * tail.length + part % chunks * chunk; };
+  const int64_t parts_at_once = ceil_div(2048, chunk * inner);
+
+  parallel_for(outer * chunks, 2 * chunk * inner, [&](int64_t first, int64_t last) {
+    const Storage buffer(host_allocator(), parts_at_once * chunk * inner * size);
+    for (int64_t start = first; start < last; start += parts_at_once) {
+      const int64_t end = std::min(start + parts_at_once, last);
+      source(first_row(start) * inner, first_row(end) * inner, buffer.data());
+      for (int64_t part = start; part < end; ++part) {
+        reducer(partial.data() + part * inner * size,
+                static_cast<std::byte*>(buffer.data()) + (first_row(part) - first_row(start)) * inner * size,
+                {first_row(part + 1) - first_row(part), inner}, inner);
+      }
+    }
+  });
+  if (chunks > 1) reduce_middle(reducer, partial, outer, chunks, inner, out);
+}
 
 void add_reduce_kernels(KernelTable& table) { table["reduce"] = {reduce}; }
 

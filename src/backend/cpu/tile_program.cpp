@@ -1,9 +1,8 @@
 #include "backend/cpu/tile_program.h"
 
+#include <cstring>
 #include <vector>
 
-#include "backend/cpu/kernels.h"
-#include "backend/cpu/strided.h"
 #include "backend/cpu/tiles.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -12,40 +11,6 @@ namespace sorus::cpu {
 namespace {
 
 constexpr int64_t kTile = 512;
-
-/// Presents an input as contiguous tiles in the output's order.
-class Reader {
- public:
-  Reader(const Tensor& input, const Layout& broadcast, const Dims& order)
-      : data_(input.data()), dtype_(input.dtype()), walk_({&broadcast}, order) {}
-
-  /// The same for every tile.
-  bool is_constant() const { return walk_.axes.size() == 1 && walk_.steps()[0] == 0; }
-
-  /// Points into the input where it can, and otherwise fills `buffer`.
-  const void* read(int64_t first, int64_t count, void* buffer) const {
-    const int64_t step = walk_.steps()[0];
-    if (step == 1 && walk_.axes.size() == 1) return data_ + first * size_of(dtype_);
-    return visit_size(dtype_, [&]<class T>() {
-      const void* result = buffer;
-      T* next = static_cast<T*>(buffer);
-      walk_.for_each_row(first, first + count, [&](const RowWalk<1>::Offsets& at, int64_t length) {
-        const T* row = reinterpret_cast<const T*>(data_) + at[0];
-        if (step == 1 && length == count) {
-          result = row;
-        } else {
-          copy_row(std::exchange(next, next + length), 1, row, step, length);
-        }
-      });
-      return result;
-    });
-  }
-
- private:
-  const std::byte* data_;
-  DType dtype_;
-  RowWalk<1> walk_;
-};
 
 std::byte* scratch(size_t bytes) {
   struct alignas(64) Line {
@@ -57,6 +22,24 @@ std::byte* scratch(size_t bytes) {
 }
 
 }  // namespace
+
+const void* TileReader::read(int64_t first, int64_t count, void* buffer) const {
+  const int64_t step = walk_.steps()[0];
+  if (step == 1 && walk_.axes.size() == 1) return data_ + first * size_of(dtype_);
+  return visit_size(dtype_, [&]<class T>() {
+    const void* result = buffer;
+    T* next = static_cast<T*>(buffer);
+    walk_.for_each_row(first, first + count, [&](const RowWalk<1>::Offsets& at, int64_t length) {
+      const T* row = reinterpret_cast<const T*>(data_) + at[0];
+      if (step == 1 && length == count) {
+        result = row;
+      } else {
+        copy_row(std::exchange(next, next + length), 1, row, step, length);
+      }
+    });
+    return result;
+  });
+}
 
 TileFunction find_tile(ElementOp op, DType operands) {
   TileFunction tile = operands == DType::Float32 ? simd().tiles[static_cast<int>(op)] : nullptr;
@@ -74,6 +57,27 @@ TileProgram::TileProgram(const Region& region) : types_(region.inputs.begin(), r
     lowered.push_back(lower(instruction, std::move(operands)));
   }
   for (const int value : region.outputs) outputs_.push_back(lowered[value]);
+  assign_buffers();
+}
+
+/// A result takes the buffer of one that is no longer read, so that a long program still fits the first-level cache.
+void TileProgram::assign_buffers() {
+  const size_t input_count = types_.size() - steps_.size();
+  SmallVector<size_t, 8> last_read(types_.size());
+  for (const Step& step : steps_) {
+    for (const int operand : step.operands) last_read[operand] = step.result;
+  }
+  SmallVector<size_t, 8> tenants;  // the latest value in each buffer of results
+  for (size_t value = 0; value < types_.size(); ++value) {
+    const size_t size = size_of(types_[value]);
+    const auto has_left = [&](size_t tenant) { return last_read[tenant] < value && size_of(types_[tenant]) == size; };
+    if (size_t* tenant = std::find_if(tenants.begin(), tenants.end(), has_left); tenant != tenants.end()) {
+      buffer_offsets_.push_back(buffer_offsets_[std::exchange(*tenant, value)]);
+      continue;
+    }
+    buffer_offsets_.push_back(std::exchange(scratch_bytes_, scratch_bytes_ + size * kTile));
+    if (value >= input_count) tenants.push_back(value);
+  }
 }
 
 int TileProgram::add_step(TileFunction function, DType result, const SmallVector<int, 3>& operands) {
@@ -96,58 +100,36 @@ int TileProgram::lower(const Region::Instruction& instruction, SmallVector<int, 
   return is_half(result) ? cast(value, result) : value;
 }
 
-void TileProgram::run(TensorSpan inputs, TensorSpan outputs) const {
-  const int64_t count = outputs[0].numel();
-  const Dims order = outputs[0].layout().order();
-  SmallVector<Reader, 3> readers;
-  for (const Tensor& input : inputs) readers.push_back({input, input.layout().broadcast(outputs[0].shape()), order});
-  size_t bytes_per_element = 0;
-  for (const DType type : types_) bytes_per_element += size_of(type);
+void TileProgram::run(const TileReaders& inputs, TensorSpan outputs, int64_t first, int64_t last, void* rest) const {
+  std::byte* base = scratch(scratch_bytes_);
+  SmallVector<void*, 32> buffers;
+  for (const size_t offset : buffer_offsets_) buffers.push_back(base + offset);
+  SmallVector<const void*, 32> values(types_.size());
 
-  parallel_for(ceil_div(count, kTile), kTile * std::ssize(steps_), [&](int64_t first_tile, int64_t last_tile) {
-    SmallVector<void*, 16> buffers;
-    std::byte* next = scratch(bytes_per_element * kTile);
-    for (const DType type : types_) buffers.push_back(std::exchange(next, next + size_of(type) * kTile));
-    SmallVector<const void*, 16> values(types_.size());
-
-    for (int64_t tile = first_tile; tile < last_tile; ++tile) {
-      const int64_t first = tile * kTile;
-      const int64_t length = std::min(kTile, count - first);
-      for (size_t i = 0; i < readers.size(); ++i) {
-        if (tile == first_tile || !readers[i].is_constant()) values[i] = readers[i].read(first, length, buffers[i]);
-      }
-      for (size_t i = 0; i < outputs.size(); ++i) {
-        buffers[outputs_[i]] = outputs[i].data() + first * size_of(outputs[i].dtype());
-      }
-      for (const auto& [function, result, operands] : steps_) {
-        function(buffers[result], values[operands[0]], values[operands[1]], values[operands[2]], length);
-        values[result] = buffers[result];
-      }
+  for (int64_t start = first; start < last; start += kTile) {
+    const int64_t length = std::min(kTile, last - start);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (start == first || !inputs[i].is_constant()) values[i] = inputs[i].read(start, length, buffers[i]);
     }
-  });
+    const size_t rest_size = rest != nullptr ? size_of(types_[outputs_.back()]) : 0;
+    void* rest_tile = static_cast<std::byte*>(rest) + (start - first) * rest_size;
+    if (rest != nullptr) buffers[outputs_.back()] = rest_tile;
+    for (size_t i = 0; i < outputs.size(); ++i)
+      buffers[outputs_[i]] = outputs[i].data() + start * size_of(outputs[i].dtype());
+    for (const auto& [function, result, operands] : steps_) {
+      function(buffers[result], values[operands[0]], values[operands[1]], values[operands[2]], length);
+      values[result] = buffers[result];
+    }
+    // It may be stored as well.
+    if (rest != nullptr && values[outputs_.back()] != rest_tile)
+      std::memcpy(rest_tile, values[outputs_.back()], length * rest_size);
+  }
 }
 
-void run_elementwise(const Call& call, TensorSpan outputs) {
-  const ElementOp op = call.primitive.element_op;
-  const Tensor& out = outputs[0];
-  const auto is_plain = [&](const Tensor& x) {
-    return x.numel() == out.numel() && x.is_row_major() && !is_half(x.dtype());
-  };
-  if (op < ElementOp::Select && out.numel() < kParallelWork &&
-      std::all_of(call.inputs.begin(), call.inputs.end(), is_plain)) {
-    const Tensor& first = call.inputs.front();
-    find_tile(op, first.dtype())(out.data(), first.data(), call.inputs.back().data(), nullptr, out.numel());
-    return;
-  }
-
-  Region region;
-  Region::Instruction instruction{op, out.dtype(), {}};
-  for (const Tensor& input : call.inputs) {
-    instruction.operands.push_back(static_cast<int>(region.inputs.size()));
-    region.inputs.push_back(input.dtype());
-  }
-  region.outputs.push_back(region.append(std::move(instruction)));
-  TileProgram(region).run(call.inputs, outputs);
+void TileProgram::run_all(const TileReaders& inputs, TensorSpan outputs, int64_t count) const {
+  parallel_for(ceil_div(count, kTile), kTile * std::ssize(steps_), [&](int64_t first, int64_t last) {
+    run(inputs, outputs, first * kTile, std::min(last * kTile, count));
+  });
 }
 
 }  // namespace sorus::cpu

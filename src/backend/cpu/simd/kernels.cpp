@@ -4,6 +4,8 @@ namespace sorus::cpu::SORUS_ISA {
 
 void fill(SimdKernels& kernels) {
   add_tiles(kernels);
+  add_gemm_kernels(kernels);
+  add_recurrent_kernels(kernels);
   add_row_kernels(kernels);
   add_column_kernels(kernels);
   add_update_kernels(kernels);

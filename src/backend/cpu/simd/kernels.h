@@ -18,6 +18,32 @@ struct Block {
   int64_t columns;
 };
 
+/// A matrix with any strides.
+struct MatrixView {
+  const float* data;
+  int64_t down;
+  int64_t across;
+};
+
+/// c = start + a b, where b is in panels of `panel_width` columns, each row of which can be read in whole vectors.
+struct PanelProduct {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+  MatrixView a;
+  MatrixView b;  // `across` steps from one panel to the next
+  float* c;
+  int64_t c_down;
+  MatrixView start;  // null for zeros; its rows are contiguous
+};
+
+/// One time step of one sequence. Gates come in the order input, forget, cell, output.
+struct LstmStep {
+  int64_t width;
+  float* gates;
+  const float* previous_cell;
+};
+
 struct AdamStep {
   float rate;
   float beta1;
@@ -33,6 +59,20 @@ struct SimdKernels {
   const char* name;
   /// Null where the generic loop serves.
   TileFunction tiles[kElementOpCount];
+
+  int64_t panel_width;
+  /// Lays `b` out as panels of (block.rows, panel_width), one after another. The last vector is padded with zeros.
+  void (*pack_panels)(float* panels, MatrixView b, Block block);
+  void (*copy_rows)(float* to, int64_t to_down, const float* from, int64_t from_down, Block block);
+  void (*multiply_panels)(const PanelProduct& product);
+  /// c[j] = the dot product of `a` with row j of `b`.
+  void (*dot_rows)(float* c, const float* a, const float* b, int64_t b_down, Block block);
+
+  /// Replaces the gates with their activations.
+  void (*lstm)(LstmStep step, float* cell, float* hidden);
+  /// Takes the activations, and the cotangents of the hidden state and the cell. Gives those of the gates, and of the
+  /// previous cell in place of this one's.
+  void (*lstm_grad)(LstmStep step, const float* cell, const float* dhidden, float* dcell, float* dgates);
 
   float (*sum)(const float* x, int64_t count);
   void (*column_sums)(float* sums, const float* x, Block block, int64_t row_stride);

@@ -7,7 +7,6 @@ constexpr auto kDensity = static_cast<float>(kNormalDensityAtZero);
 constexpr auto kLinear = static_cast<float>(kGeluLinear);
 constexpr auto kCubic = static_cast<float>(kGeluCubic);
 
-Vec sigmoid(Vec x) { return 1.0F / (1.0F + xsimd::exp(-x)); }
 Vec normal_cdf(Vec x) { return 0.5F * xsimd::erfc(x * -static_cast<float>(kSqrtHalf)); }
 
 template <auto Function>

@@ -17,9 +17,35 @@ inline constexpr int64_t kLanes = Vec::size;
 inline constexpr float kInfinity = __builtin_inff();
 
 void add_tiles(SimdKernels& kernels);
+void add_gemm_kernels(SimdKernels& kernels);
+void add_recurrent_kernels(SimdKernels& kernels);
 void add_row_kernels(SimdKernels& kernels);
 void add_column_kernels(SimdKernels& kernels);
 void add_update_kernels(SimdKernels& kernels);
+
+inline Vec sigmoid(Vec x) { return 1.0F / (1.0F + xsimd::exp(-x)); }
+
+/// Swaps the rows and columns of `kLanes` vectors, by as many perfect shuffles as that number has bits.
+[[gnu::always_inline]] inline void transpose(Vec* square) {
+#pragma GCC unroll 4
+  for (int64_t round = 1; round < kLanes; round *= 2) {
+    Vec shuffled[kLanes];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+#ifdef __AVX512F__
+      const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+      shuffled[2 * i] = _mm512_permutex2var_ps(square[i], low, square[i + kLanes / 2]);
+      shuffled[2 * i + 1] = _mm512_permutex2var_ps(square[i], high, square[i + kLanes / 2]);
+#else
+      shuffled[2 * i] = xsimd::zip_lo(square[i], square[i + kLanes / 2]);
+      shuffled[2 * i + 1] = xsimd::zip_hi(square[i], square[i + kLanes / 2]);
+#endif
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  }
+}
 
 /// A whole vector's worth of elements.
 struct Whole {

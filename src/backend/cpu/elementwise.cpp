@@ -1,0 +1,73 @@
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/reduce.h"
+#include "backend/cpu/tile_program.h"
+#include "base/parallel.h"
+#include "ir/fusion.h"
+
+namespace sorus::cpu {
+namespace {
+
+void fused(const Call& call, TensorSpan outputs) {
+  const auto& fusion = call.attrs.as<Fusion>();
+  if (!fusion.prepared.form) fusion.prepared.form = std::make_shared<TileProgram>(fusion.region);
+  const auto& program = *static_cast<const TileProgram*>(fusion.prepared.form.get());
+  const TensorSpan stored = outputs.first(fusion.region.outputs.size() - (fusion.tail ? 1 : 0));
+
+  TileReaders readers;
+  if (fusion.head) readers.push_back({outputs[fusion.head->output], Layout::row_major({fusion.count}), {0}});
+  for (const Tensor& input : call.inputs.subspan(fusion.head ? fusion.head->input_count : 0)) {
+    readers.push_back({input, input.layout(), all_axes(input.rank())});
+  }
+
+  if (fusion.head) {
+    const auto& [primitive, attrs, input_count, layout, output] = *fusion.head;
+    const Tensor result = outputs[output].with_layout(layout);
+    const auto epilogue = [&](int64_t first, int64_t last) { program.run(readers, stored, first, last); };
+    cpu_backend()
+        .find_kernel(*primitive)
+        ->run_with_epilogue({*primitive, call.inputs.first(input_count), attrs}, {&result, 1}, std::cref(epilogue));
+  } else if (fusion.tail) {
+    const auto source = [&](int64_t first, int64_t last, void* buffer) {
+      program.run(readers, stored, first, last, buffer);
+    };
+    reduce_computed(*fusion.tail, std::cref(source), outputs.back());
+  } else {
+    program.run_all(readers, stored, fusion.count);
+  }
+}
+
+}  // namespace
+
+void run_elementwise(const Call& call, TensorSpan outputs) {
+  const ElementOp op = call.primitive.element_op;
+  const Tensor& out = outputs[0];
+  const auto is_plain = [&](const Tensor& x) {
+    return x.numel() == out.numel() && x.is_row_major() && !is_half(x.dtype());
+  };
+  if (op < ElementOp::Select && out.numel() < kParallelWork &&
+      std::all_of(call.inputs.begin(), call.inputs.end(), is_plain)) {
+    const Tensor& first = call.inputs.front();
+    find_tile(op, first.dtype())(out.data(), first.data(), call.inputs.back().data(), nullptr, out.numel());
+    return;
+  }
+
+  Region region;
+  Region::Instruction instruction{op, out.dtype(), {}};
+  TileReaders readers;
+  const Dims order = out.layout().order();
+  for (const Tensor& input : call.inputs) {
+    instruction.operands.push_back(static_cast<int>(region.inputs.size()));
+    region.inputs.push_back(input.dtype());
+    readers.push_back({input, input.layout().broadcast(out.shape()), order});
+  }
+  region.outputs.push_back(region.append(std::move(instruction)));
+  TileProgram(region).run_all(readers, outputs, out.numel());
+}
+
+void finish(const Tensor& output, const Epilogue& epilogue) {
+  if (epilogue) parallel_for(output.numel(), 2, epilogue);
+}
+
+void add_fused_kernels(KernelTable& table) { table["fused"] = {fused}; }
+
+}  // namespace sorus::cpu

@@ -1,0 +1,165 @@
+#include "backend/cpu/simd/vec.h"
+
+namespace sorus::cpu::SORUS_ISA {
+namespace {
+
+// Six rows of this many vectors, with the operands of one step, fill the registers.
+constexpr int kPanelVectors = kLanes == 16 ? 4 : 2;
+constexpr int64_t kPanel = kPanelVectors * kLanes;
+constexpr int kTileRows = 6;
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+
+/// One tile of c, at (row, column), held in registers. Only its last vector may be a part.
+template <int Rows, int Vectors>
+void multiply_tile(const PanelProduct& p, int64_t row, int64_t column, const float* b, Part last) {
+  Vec sums[Rows][Vectors];
+  const float* a[Rows];
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i) {
+    a[i] = p.a.data + (row + i) * p.a.down;
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) {
+      sums[i][j] = Vec(0.0F);
+      __builtin_prefetch(p.c + (row + i) * p.c_down + column + j * kLanes, 1);
+    }
+  }
+
+  const int64_t a_step = p.a.across;
+  const int64_t b_step = p.b.down;
+  int64_t at = 0;
+#pragma GCC unroll 2
+  for (int64_t k = p.depth; k > 0; --k, at += a_step, b += b_step) {
+    Vec right[Vectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) right[j] = Whole::load(b + j * kLanes);
+#pragma GCC unroll 6
+    for (int i = 0; i < Rows; ++i) {
+      const Vec left(a[i][at]);
+#pragma GCC unroll 4
+      for (int j = 0; j < Vectors; ++j) sums[i][j] = xsimd::fma(left, right[j], sums[i][j]);
+    }
+  }
+
+  float* c = p.c + row * p.c_down + column;
+  const int64_t c_down = p.c_down;
+  if (const float* start = p.start.data; start != nullptr) {
+    start += row * p.start.down + column;
+#pragma GCC unroll 6
+    for (int i = 0; i < Rows; ++i, start += p.start.down) {
+#pragma GCC unroll 4
+      for (int j = 0; j < Vectors; ++j) {
+        sums[i][j] +=
+            j + 1 < Vectors || last.count == kLanes ? Whole::load(start + j * kLanes) : last.load(start + j * kLanes);
+      }
+    }
+  }
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i, c += c_down) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) {
+      if (j + 1 < Vectors || last.count == kLanes) {
+        Whole::store(c + j * kLanes, sums[i][j]);
+      } else {
+        last.store(c + j * kLanes, sums[i][j]);
+      }
+    }
+  }
+}
+
+template <int Rows>
+void multiply_strip(const PanelProduct& p, int64_t row) {
+  const float* b = p.b.data;
+  for (int64_t column = 0; column < p.columns; column += kPanel, b += p.b.across) {
+    const int64_t width = p.columns - column < kPanel ? p.columns - column : kPanel;
+    const int64_t vectors = (width + kLanes - 1) / kLanes;
+    const Part last{width - (vectors - 1) * kLanes};
+    if (vectors == kPanelVectors) {
+      multiply_tile<Rows, kPanelVectors>(p, row, column, b, last);
+    } else if (vectors == 1) {
+      multiply_tile<Rows, 1>(p, row, column, b, last);
+    } else if (vectors == 2) {
+      multiply_tile<Rows, 2>(p, row, column, b, last);
+    } else {
+      multiply_tile<Rows, kPanelVectors - 1>(p, row, column, b, last);
+    }
+  }
+}
+
+void multiply_panels(const PanelProduct& p) {
+  constexpr void (*kStrips[])(const PanelProduct&, int64_t) = {multiply_strip<1>, multiply_strip<2>, multiply_strip<3>,
+                                                               multiply_strip<4>, multiply_strip<5>, multiply_strip<6>};
+  for (int64_t row = 0; row < p.rows;) {
+    // The last two strips share what is left, because one of a row or two would wait on its loads.
+    const int64_t left = p.rows - row;
+    const int64_t rows = left >= 2 * kTileRows ? kTileRows : (left > kTileRows ? (left + 1) / 2 : left);
+    kStrips[rows - 1](p, row);
+    row += rows;
+  }
+}
+
+void copy_rows(float* to, int64_t to_down, const float* from, int64_t from_down, Block block) {
+  for (int64_t row = 0; row < block.rows; ++row, to += to_down, from += from_down) {
+    for_each_vector(block.columns, [&](int64_t i, auto lanes) { lanes.store(to + i, lanes.load(from + i)); });
+  }
+}
+
+/// Up to `kLanes` columns of b, each contiguous, into one vector of each row of a panel.
+[[gnu::flatten]] void pack_transposed(float* to, const float* from, int64_t stride, Block block) {
+  for_each_vector(block.rows, [&](int64_t row, auto lanes) {
+    Vec square[kLanes];
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i)
+      square[i] = i < block.columns ? lanes.load(from + i * stride + row) : Vec(0.0F);
+    transpose(square);
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i) {
+      if (row + i < block.rows) Whole::store(to + (row + i) * kPanel, square[i]);
+    }
+  });
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+void pack_panels(float* panels, MatrixView b, Block block) {
+  const auto place = [&](int64_t row, int64_t column) {
+    return panels + (column / kPanel * block.rows + row) * kPanel + column % kPanel;
+  };
+  if (b.across == 1) {
+    for (int64_t row = 0; row < block.rows; ++row) {
+      for_each_vector(block.columns, [&](int64_t i, auto lanes) {
+        Whole::store(place(row, i), lanes.load(b.data + row * b.down + i));
+      });
+    }
+    return;
+  }
+  for (int64_t column = 0; column < block.columns; column += kLanes) {
+    const int64_t count = block.columns - column < kLanes ? block.columns - column : kLanes;
+    const float* from = b.data + column * b.across;
+    if (b.down == 1) {
+      pack_transposed(place(0, column), from, b.across, {block.rows, count});
+      continue;
+    }
+    for (int64_t row = 0; row < block.rows; ++row) {
+      for (int64_t i = 0; i < kLanes; ++i) place(row, column)[i] = i < count ? from[row * b.down + i * b.across] : 0;
+    }
+  }
+}
+
+void dot_rows(float* c, const float* a, const float* b, int64_t b_down, Block block) {
+  for (int64_t row = 0; row < block.rows; ++row, b += b_down) {
+    c[row] = sum_over(block.columns, [&](int64_t i, auto lanes) { return lanes.load(a + i) * lanes.load(b + i); });
+  }
+}
+
+}  // namespace
+
+void add_gemm_kernels(SimdKernels& kernels) {
+  kernels.panel_width = kPanel;
+  kernels.pack_panels = pack_panels;
+  kernels.copy_rows = copy_rows;
+  kernels.multiply_panels = multiply_panels;
+  kernels.dot_rows = dot_rows;
+}
+
+}  // namespace sorus::cpu::SORUS_ISA

@@ -1,0 +1,107 @@
+#include "compiler/executable.h"
+
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include "base/error.h"
+#include "compiler/passes/passes.h"
+#include "ir/fusion.h"
+
+namespace sorus::compiler {
+namespace {
+
+std::set<std::string> skipped_passes() {
+  constexpr std::string_view kNames = "dead_code, layout, common, fusion, epilogues, updates, in_place, arena";
+  const char* setting = std::getenv("SORUS_SKIP_PASSES");
+  std::istringstream list(setting != nullptr ? setting : "");
+  std::set<std::string> skipped;
+  for (std::string name; std::getline(list >> std::ws, name, ',');) {
+    if (message(", ", kNames, ",").find(message(" ", name, ",")) == std::string::npos) {
+      fail(ErrorKind::Value, "SORUS_SKIP_PASSES names '", name, "', but the passes are: ", kNames, ".");
+    }
+    skipped.insert(name);
+  }
+  return skipped;
+}
+
+std::string describe_work(const Graph::Node& node) {
+  if (node.primitive->joins) {
+    return message(node.primitive->name, " of ", node.outputs.size() / node.primitive->updated_inputs, " weights");
+  }
+  if (node.primitive != &kFused) return std::string(node.primitive->name);
+  const auto& fusion = node.attrs.as<Fusion>();
+  std::string text(fusion.head ? fusion.head->primitive->name : "");
+  for (const Region::Instruction& instruction : fusion.region.instructions) {
+    text += message(text.empty() ? "" : " + ", name_of(instruction.op));
+  }
+  return fusion.tail ? text + " + reduce" : text;
+}
+
+}  // namespace
+
+Executable::Executable(Graph graph, Backend& backend) : backend_(backend), graph_(std::move(graph)) {
+  const std::set<std::string> skipped = skipped_passes();
+  if (!skipped.contains("dead_code")) remove_dead_code(graph_);
+  if (!skipped.contains("layout")) convert_layouts(graph_, backend);
+  if (!skipped.contains("common")) share_common_subexpressions(graph_);
+  if (!skipped.contains("fusion") && backend.find_kernel(kFused) != nullptr) fuse_regions(graph_);
+  if (!skipped.contains("epilogues")) fuse_epilogues(graph_, backend);
+  if (!skipped.contains("updates")) join_updates(graph_);
+  plan_ = plan_memory(graph_, !skipped.contains("in_place"), !skipped.contains("arena"));
+
+  for (const Graph::Node& node : graph_.nodes) {
+    Step step{backend.find_kernel(*node.primitive), &node};
+    for (const Graph::Use& input : node.inputs) step.inputs.push_back(window_on(input));
+    for (const Graph::Use& output : node.outputs) step.outputs.push_back(window_on(output));
+    steps_.push_back(std::move(step));
+  }
+}
+
+Tensor Executable::window_on(const Graph::Use& use) {
+  auto storage = Ref<Storage>::make(nullptr, 0, nullptr);
+  windows_.push_back(
+      {storage.get(), plan_.places[use.value], use.offset_slot, static_cast<int64_t>(size_of(use.dtype))});
+  return {use.dtype, use.layout, std::move(storage)};
+}
+
+std::optional<Executable::Failure> Executable::run(const Bindings& bindings) {
+  const auto& storages = bindings.storages;
+  size_t next = 0;
+  try {
+    const Storage arena(backend_.allocator(), plan_.arena_bytes);
+    for (const int result : plan_.results) {
+      if (plan_.places[result].owner == result) storages[result]->allocate(backend_.allocator());
+    }
+    for (const auto& [storage, place, offset_slot, element_bytes] : windows_) {
+      auto* base = static_cast<std::byte*>((place.owner == Graph::kNone ? arena : *storages[place.owner]).data());
+      const int64_t offset = offset_slot == Graph::kNone ? 0 : bindings.offsets[offset_slot];
+      storage->point_at(base + place.offset + offset * element_bytes);
+    }
+    for (; next < steps_.size(); ++next) {
+      const Step& step = steps_[next];
+      step.kernel->run({*step.node->primitive, step.inputs, step.node->attrs}, step.outputs);
+    }
+  } catch (const std::exception&) {
+    for (const int result : plan_.results) storages[result]->free_memory();
+    return Failure{std::current_exception(), next <= plan_.first_overwrite};
+  }
+  for (const int result : plan_.results) {
+    if (const int owner = plan_.places[result].owner; owner != result) storages[result]->take_memory(*storages[owner]);
+    storages[result]->set_ready();
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> Executable::describe() const {
+  std::vector<std::string> lines;
+  for (const Graph::Node& node : graph_.nodes) {
+    lines.push_back(describe_work(node));
+    if (!node.outputs.empty() && !node.primitive->joins) {
+      lines.back() += message(" -> ", node.outputs[0].dtype, " ", node.outputs[0].layout.shape);
+    }
+  }
+  return lines;
+}
+
+}  // namespace sorus::compiler

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backend/backend.h"
+#include "ir/graph.h"
+
+namespace sorus::compiler {
+
+/// Drops the nodes whose results nothing needs. One that can fail stays, because its error is a result too.
+void remove_dead_code(Graph& graph);
+/// Gives each kernel its inputs in the layout that it wants, so that several readers share one conversion.
+void convert_layouts(Graph& graph, const Backend& backend);
+/// Computes once what the graph computes twice.
+void share_common_subexpressions(Graph& graph);
+/// Joins elementwise nodes, and the reductions that follow them, into regions.
+void fuse_regions(Graph& graph);
+/// Lets a matmul or convolution run the region that follows it on each part of its result while that is in the cache.
+void fuse_epilogues(Graph& graph, const Backend& backend);
+/// Joins the optimizer's steps for all weights into one node.
+void join_updates(Graph& graph);
+
+}  // namespace sorus::compiler
