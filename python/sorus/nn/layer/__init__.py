@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 from sorus._compat.missing import missing_names
-from sorus.nn.layer import activation, basic, container, conv, normalization, pooling
+from sorus.nn.layer import activation, basic, container, conv, normalization, pooling, recurrent
 from sorus.nn.layer.activation import *  # noqa: F403
 from sorus.nn.layer.basic import *  # noqa: F403
 from sorus.nn.layer.container import *  # noqa: F403
 from sorus.nn.layer.conv import *  # noqa: F403
 from sorus.nn.layer.normalization import *  # noqa: F403
 from sorus.nn.layer.pooling import *  # noqa: F403
+from sorus.nn.layer.recurrent import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = [
@@ -19,5 +20,6 @@ if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read 
         *conv.__all__,
         *normalization.__all__,
         *pooling.__all__,
+        *recurrent.__all__,
     ]
 __getattr__ = missing_names(__name__)
