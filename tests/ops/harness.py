@@ -36,6 +36,11 @@ def run(record, args, keywords, name=None):
     return op(**keywords)(*args) if inspect.isclass(op) else op(*args, **keywords)
 
 
+def first_and_compiled(function):
+    """The results of two calls in graph mode: one that runs op by op, unless its like has run before, and one compiled."""
+    return ms.jit(function)(), ms.explain(function)().result
+
+
 def map_leaves(function, tree):
     if isinstance(tree, dict):
         return {key: map_leaves(function, value) for key, value in tree.items()}

@@ -1,6 +1,7 @@
 """Every check of every record."""
 
 import inspect
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,18 @@ from scipy import stats
 import sorus as ms
 from sorus import mint, ops
 
-from .harness import LAYOUTS, Sample, assert_close, assert_matches, find, is_large, lay_out, leaves, to_numpy
+from .harness import (
+    LAYOUTS,
+    Sample,
+    assert_close,
+    assert_matches,
+    find,
+    first_and_compiled,
+    is_large,
+    lay_out,
+    leaves,
+    to_numpy,
+)
 from .records import DRAWS, OPS
 from .table import Case, State, X
 
@@ -201,6 +213,44 @@ def test_complex_gradients(record):
     assert_gradients_match_differences(loss, loss.start(), loss.sample.case)
 
 
+def assert_deferred_matches_eager(function, context):
+    wanted = leaves(function())
+    for result in first_and_compiled(function):
+        for got, expected in zip(leaves(result), wanted, strict=True):
+            if not isinstance(expected, ms.Tensor):
+                np.testing.assert_equal(got, expected, context)
+                continue
+            assert (got.shape, got.dtype) == (expected.shape, expected.dtype), context
+            if to_numpy(got).tobytes() != to_numpy(expected).tobytes():
+                np.testing.assert_array_equal(to_numpy(got), to_numpy(expected), context)
+
+
+def deferred_samples(record):
+    """Every case, dtype and layout, though not in every combination."""
+    small = min(record.cases, key=is_large)
+    usual = usual_dtype(record)
+    yield from ((Sample(case, usual), "dense") for case in record.cases)
+    yield from ((Sample(small, dtype), "dense") for dtype in record.dtypes if dtype != usual)
+    for layout in list(LAYOUTS)[1:]:
+        yield Sample(small, usual, equal_rows=layout == "broadcast"), layout
+
+
+@each(OPS)
+def test_deferred_values_equal_eager_ones(record):
+    for sample, layout in deferred_samples(record):
+        if sample.specs or sample.dtype == usual_dtype(record):
+            context = f"{sample.dtype} {layout} {sample.case}"
+            assert_deferred_matches_eager(partial(sample.actual, record, layout), context)
+
+
+@each(DIFFERENTIABLE)
+def test_deferred_gradients_equal_eager_ones(record):
+    for sample, layout in deferred_samples(record):
+        loss = Loss(record, sample, layout, curved=True)
+        if loss.free and sample.dtype == "float32":
+            assert_deferred_matches_eager(lambda loss=loss: gradients(loss, loss.start()), f"{layout} {sample.case}")
+
+
 def assert_raises(record, kind, case, fragments):
     with pytest.raises(kind) as raised:
         Sample(case, usual_dtype(record) if hasattr(record, "dtypes") else "float32").actual(record)
@@ -258,6 +308,15 @@ def test_draws_are_fresh_and_repeat_after_set_seed(record):
         runs.append([drawn(record).asnumpy().tobytes() for _ in range(2)])
     assert runs[0] == runs[1]
     assert len({*runs[0], *runs[2]}) == 4
+
+
+@each(DRAWS)
+def test_deferred_draws_equal_eager_ones(record):
+    def draw_twice():
+        ms.set_seed(1)
+        return drawn(record), drawn(record)
+
+    assert_deferred_matches_eager(draw_twice, record.name)
 
 
 @each([record for record in DRAWS if record.seed_keyword])
