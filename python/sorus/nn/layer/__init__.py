@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from sorus._compat.missing import missing_names
-from sorus.nn.layer import activation, basic, container, conv, normalization, pooling, recurrent
+from sorus.nn.layer import activation, attention, basic, container, conv, normalization, pooling, recurrent
 from sorus.nn.layer.activation import *  # noqa: F403
+from sorus.nn.layer.attention import *  # noqa: F403
 from sorus.nn.layer.basic import *  # noqa: F403
 from sorus.nn.layer.container import *  # noqa: F403
 from sorus.nn.layer.conv import *  # noqa: F403
@@ -15,6 +16,7 @@ from sorus.nn.layer.recurrent import *  # noqa: F403
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = [
         *activation.__all__,
+        *attention.__all__,
         *basic.__all__,
         *container.__all__,
         *conv.__all__,

@@ -56,7 +56,7 @@ class LSTM(Cell):
 
     The weights hold the gates in the order input, forget, cell, output, and start uniform within
     1 / sqrt(hidden_size). `dropout` acts between layers. Past a sequence's `seq_length`, the output is zero and the
-    states stay as they were.
+    states stay as they were. It computes in the input's dtype.
     """
 
     def __init__(
@@ -97,6 +97,8 @@ class LSTM(Cell):
             raise error(TypeError, f"the input must be a Tensor, but got {type(x).__name__}.")
         if x.ndim != 3 or x.shape[2] != self.input_size:
             raise rank_error(x.shape, f"({'batch, steps' if self.batch_first else 'steps, batch'}, {self.input_size})")
+        if not x.is_floating_point():
+            raise error(TypeError, f"the input must be of a floating-point dtype, but got {x.dtype}.")
         if self.batch_first:
             x = _core.swap_axes(x, 0, 1)
         first_hidden, first_cell = self._first_states(hx, x)
@@ -138,8 +140,8 @@ class LSTM(Cell):
     def _run(self, suffix: str, x: Tensor, h0: Tensor, c0: Tensor) -> tuple[Tensor, Tensor]:
         """One direction of one layer. Gives the hidden state and the cell at every step."""
 
-        def parameter(kind: str) -> Any:
-            return self._cast_floats(getattr(self, f"{kind}_{suffix}"))
+        def parameter(kind: str) -> Tensor:
+            return _core.cast(getattr(self, f"{kind}_{suffix}"), x.dtype)
 
         bias = parameter("bias_ih") + parameter("bias_hh") if self.has_bias else None
         return _core.lstm(_core.linear(x, parameter("weight_ih"), bias), parameter("weight_hh"), h0, c0)
