@@ -37,7 +37,7 @@ def run(record, args, keywords, name=None):
 
 
 def first_and_compiled(function):
-    """The results of two calls in graph mode: one that runs op by op, unless its like has run before, and one compiled."""
+    """The results of two calls in graph mode: one op by op, unless its like has run before, and one compiled."""
     return ms.jit(function)(), ms.explain(function)().result
 
 

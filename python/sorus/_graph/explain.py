@@ -37,7 +37,7 @@ class Segment:
 
     @property
     def summary(self) -> str:
-        arena = f"{self.arena_bytes / 2**20:.1f} MiB" if self.arena_bytes >= 2**20 else f"{self.arena_bytes} bytes"
+        arena = _size(self.arena_bytes)
         source = "found in the cache" if self.was_cached else "compiled now"
         return f"{_counted(self.recorded_ops, 'op')} in {_counted(len(self.kernels), 'kernel')}, an arena of {arena}, {source}"
 
@@ -94,6 +94,12 @@ class Explanation:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}" + "s" * (count != 1)
+
+
+def _size(count: int) -> str:
+    if count < 2**10:
+        return f"{count} bytes"
+    return f"{count / 2**10:.0f} KiB" if count < 2**20 else f"{count / 2**20:.1f} MiB"
 
 
 def explain(fn: Callable[..., Any]) -> Callable[..., Explanation]:

@@ -69,11 +69,25 @@ def ms_function(
     return jit(fn, input_signature=input_signature, hash_args=hash_args, jit_config=jit_config)
 
 
+class _CompiledMethod:
+    """Unlike a closure, it follows its Cell into a copy or a pickle."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.__wrapped__ = method
+        self._call = _compiled(method)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return _CompiledMethod, (self.__wrapped__,)
+
+
 def _compiled(function: Any) -> Any:
     if not callable(function):
         raise error(TypeError, f"the 'function' must be a function or a Cell, but got {describe(function)}.")
     if hasattr(function, "construct"):  # a Cell or its class, which stays what it is
-        function.construct = _compiled(function.construct)
+        function.construct = (_compiled if isinstance(function, type) else _CompiledMethod)(function.construct)
         return function
     history = _core.DeferralHistory()
 

@@ -35,7 +35,7 @@ def at_scope_end(cleanup: Callable[[], None]) -> None:
     _thread.cleanups.append(cleanup)
 
 
-def run_deferred(
+def _run_deferred(
     call: Callable[..., Any], function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     """Runs `function` through `call`, a native that opens the scope."""
@@ -45,6 +45,10 @@ def run_deferred(
         return call(_run_and_clean_up, (function, args, kwargs), {})
     finally:
         possible -= 1
+
+
+# An error takes the name of the nearest public function on the stack, which this one is not.
+run_deferred = _run_deferred
 
 
 def _run_and_clean_up(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
