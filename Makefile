@@ -6,7 +6,7 @@ BUILD := build/dev
 NINJA := flock build/lock $(BIN)/ninja -C $(BUILD)
 CXX_FILES = $(shell find src tests/core examples -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test test-long build lint format clean
+.PHONY: demo test test-long bench build lint format clean
 
 demo: build
 	$(BIN)/sorus demo $(ARGS)
@@ -22,6 +22,10 @@ test: build .venv/test.done
 test-long: test
 	tools/test_instruction_sets.sh
 	tools/test_install.sh
+
+# The race against PyTorch and JAX, which it installs outside the project. ARGS=--help lists its options.
+bench: build
+	$(BIN)/python benchmarks/race.py $(ARGS)
 
 build: $(BUILD)/build.ninja
 	$(NINJA)
