@@ -304,7 +304,13 @@ class _Writer:
         matrix = self.matrix()
         forms = ["{0}[k]", "ops.gather({0}, k, 1)", "ops.cross_entropy({0}[[0, 1, 0]], k.abs() // 2)"]
         self.may_have_failed |= self.program.may_fail
-        self.let(self.rng.choice(forms).format(matrix))
+        if self.program.may_fail and not self.depth and self.rng.random() < 0.3:
+            # Only undoing the write still needs the weight's old value.
+            weight = self.rng.choice(["s.p", "s.q"])
+            self.let(self.rng.choice(forms).format(f"ops.sin({weight})"))
+            self.emit(f"ops.assign({weight}, x * c)")
+        else:
+            self.let(self.rng.choice(forms).format(matrix))
 
     def step(self):
         gradients = [f"{self.chain(weight, 0)}.float()" for weight in ("s.q", "s.p", "s.bias", "s.kernel")]

@@ -37,9 +37,9 @@ class Segment:
 
     @property
     def summary(self) -> str:
-        arena = _size(self.arena_bytes)
+        work = f"{_counted(self.recorded_ops, 'op')} in {_counted(len(self.kernels), 'kernel')}"
         source = "found in the cache" if self.was_cached else "compiled now"
-        return f"{_counted(self.recorded_ops, 'op')} in {_counted(len(self.kernels), 'kernel')}, an arena of {arena}, {source}"
+        return f"{work}, an arena of {_size(self.arena_bytes)}, {source}"
 
     @property
     def ending(self) -> str:
