@@ -32,7 +32,7 @@ class Program:
         rows = 2 * rng.randint(low // 2, high // 2)
         self.shape = (rows, rows if rng.random() < 0.5 else rng.randint(low, high))
         self.optimizer = rng.choice(["Adam", "Adam", "AdamWeightDecay", "Momentum", "SGD"])
-        self.may_fail = rng.random() < 0.2
+        self.may_fail = rng.random() < 0.25
         self.source = _Writer(self, rng).write()
 
     def function(self):
@@ -87,7 +87,7 @@ class _Writer:
             self.coarse: 2, self.movement: 2, self.twins: 2, self.crossed: 2, self.siblings: 2, self.mixed: 2,
             self.draw: 1, self.write_in_place: 5, self.write_by_index: 1.5, self.shift: 1.5, self.replace: 2,
             self.lookup: 3 if self.program.may_fail else 1, self.step: 1, self.gradient: 1.5, self.branch: 0.7,
-            self.host: 2, self.drop: 2,
+            self.host: 2, self.drop: 2, self.doomed_write: 4 * self.program.may_fail,
         }  # fmt: skip
         weights = [weight * self.rng.choice([0.2, 1, 1, 3]) for weight in kinds.values()]
         for statement in self.rng.choices(list(kinds), weights, k=self.rng.randint(4, 24)):
@@ -304,13 +304,14 @@ class _Writer:
         matrix = self.matrix()
         forms = ["{0}[k]", "ops.gather({0}, k, 1)", "ops.cross_entropy({0}[[0, 1, 0]], k.abs() // 2)"]
         self.may_have_failed |= self.program.may_fail
-        if self.program.may_fail and not self.depth and self.rng.random() < 0.3:
-            # Only undoing the write still needs the weight's old value.
-            weight = self.rng.choice(["s.p", "s.q"])
-            self.let(self.rng.choice(forms).format(f"ops.sin({weight})"))
-            self.emit(f"ops.assign({weight}, x * c)")
-        else:
-            self.let(self.rng.choice(forms).format(matrix))
+        self.let(self.rng.choice(forms).format(matrix))
+
+    def doomed_write(self):
+        """If the lookup fails, undoing the write is all that still needs the weight's old value."""
+        weight = self.rng.choice(["s.p", "s.q"])
+        self.may_have_failed = True
+        self.let(f"ops.sin({weight})[k]")
+        self.emit(f"ops.assign({weight}, x * c)")
 
     def step(self):
         gradients = [f"{self.chain(weight, 0)}.float()" for weight in ("s.q", "s.p", "s.bias", "s.kernel")]
