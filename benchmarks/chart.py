@@ -14,7 +14,7 @@ SERIES = {
     "sorus:graph": ("#1b7f4d", "graph mode, against the fastest peer"),
     "sorus:eager": ("#8fcfa8", "eager mode, against the fastest peer that does not compile"),
 }
-WIDTH, LEFT, RIGHT, TOP, BAR, ROW = 760, 130, 620, 92, 13, 36
+WIDTH, LEFT, RIGHT, TOP, BAR, ROW = 760, 140, 620, 92, 13, 36
 Rows = dict[str, dict[str, tuple[float, str]]]  # label -> series -> (ratio, rival)
 
 
