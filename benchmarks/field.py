@@ -22,7 +22,7 @@ import peers
 
 
 class Contestant:
-    """`name` is FRAMEWORK:VARIANT. It runs its first three steps at once."""
+    """`name` is FRAMEWORK:VARIANT. It runs its first four steps at once."""
 
     def __init__(self, name: str, workload: str, batch_scale: int, cleanup: ExitStack) -> None:
         framework, variant = name.split(":")

@@ -1,7 +1,7 @@
 """Measures what graph mode gains and what it costs, in interleaved rounds.
 
 fusion     ten elementwise ops on four million float32 elements under jit, against eager PyTorch
-compiling  how much longer the second step, which compiles, takes than the same step in eager mode
+compiling  how much longer the first steps take than in eager mode; a step is compiled when it first repeats
 shapes     graph mode against eager mode, when the shapes change on every call
 """
 
@@ -16,6 +16,7 @@ from field import Contestant, compete, describe_setup, new_file, positive, print
 from race import CORE
 
 MODES = ("sorus:graph", "sorus:eager")
+FIRST_STEPS = ("first", "second", "third", "fourth")
 CHANGING_SHAPES = {
     "growing": "16 forward passes of a transformer, each one token longer than the last; no shape comes twice",
     "ragged": "16 training steps of it, on 4 to 8 sequences of 8 to 64 tokens; shapes repeat by chance",
@@ -32,24 +33,28 @@ def fusion(rounds: int) -> dict[str, Any]:
     return {"contestants": {c.name: c.record() for c in field}, "speed": speeds}
 
 
-def first_steps(name: str, workload: str) -> dict[str, float]:
+def first_steps(name: str, workload: str) -> list[float]:
     with ExitStack() as cleanup:
-        return Contestant(name, workload, 1, cleanup).figures
+        figures = Contestant(name, workload, 1, cleanup).figures
+    return [figures[f"{step}_step_s"] * 1e3 for step in FIRST_STEPS]
 
 
 def compiling(rounds: int) -> dict[str, Any]:
     """Every round starts new processes, because a process compiles a step only once."""
-    print(f"{'compiling, ms':<18}{'eager 2nd':>11}{'graph 2nd':>11}{'extra':>9}{'ratio':>8}{'graph 3rd':>11}")
+    print("milliseconds in eager mode, and how many more in graph mode")
+    print(f"{'step':<18}" + "".join(f"{step:>18}" for step in FIRST_STEPS))
     results = {}
     for workload in CORE:
-        samples = []
-        for _ in range(rounds):
-            figures = {name: first_steps(name, workload) for name in random.sample(MODES, 2)}
-            graph, eager = (figures[name]["second_step_s"] * 1e3 for name in MODES)
-            samples.append((eager, graph, graph - eager, graph / eager, figures["sorus:graph"]["third_step_s"] * 1e3))
-        eager, graph, extra, ratio, third = map(median, zip(*samples, strict=True))
-        print(f"  {workload:<16}{eager:>11.1f}{graph:>11.1f}{extra:>9.1f}{ratio:>8.2f}{third:>11.1f}", flush=True)
-        results[workload] = {"eager_ms": eager, "graph_ms": graph, "extra_ms": extra, "ratio": ratio, "next_ms": third}
+        runs = [{name: first_steps(name, workload) for name in random.sample(MODES, 2)} for _ in range(rounds)]
+        results[workload] = {
+            step: {
+                "eager_ms": median(run["sorus:eager"][index] for run in runs),
+                "extra_ms": median(run["sorus:graph"][index] - run["sorus:eager"][index] for run in runs),
+            }
+            for index, step in enumerate(FIRST_STEPS)
+        }
+        row = "".join(f"{step['eager_ms']:>10.1f}{step['extra_ms']:>+8.1f}" for step in results[workload].values())
+        print(f"  {workload:<16}{row}", flush=True)
     return results
 
 

@@ -24,11 +24,12 @@ def serve(make_step: Callable[[str, str, int], Step]) -> None:
     """Takes WORKLOAD VARIANT BATCH_SCALE from the command line, then runs steps for the seconds on each input line."""
     workload, variant, batch_scale = sys.argv[1:]
     step = make_step(workload, variant, int(batch_scale))
-    seconds, losses = zip(*(timed(step, 0) for _ in range(3)), strict=True)
+    seconds, losses = zip(*(timed(step, 0) for _ in range(4)), strict=True)
     reply(
         first_step_s=seconds[0],
         second_step_s=seconds[1],
         third_step_s=seconds[2],
+        fourth_step_s=seconds[3],
         first_loss=losses[0],
         fall=losses[0] - losses[2],  # two updates on one batch: a wrong gradient shows here
     )
