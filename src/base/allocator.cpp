@@ -105,6 +105,7 @@ class HostAllocator final : public Allocator {
 
   void map_chunk(size_t needed) {
     unmap_free_chunks();  // all are too small, or we would not be here
+    return_free_pages();
     const size_t size = round_up(std::max(needed, kSmallestChunk), kHugePage);
     // The spare page aligns the chunk, and keeps it from touching another, with whose blocks its own would merge.
     void* mapping = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -117,6 +118,16 @@ class HostAllocator final : public Allocator {
     chunks_.emplace(start, Chunk{mapping, size});
     usage_.reserved += size;
     add_free(start, size);
+  }
+
+  /// What is free now may stay so for good, as when an arena takes over from the separate tensors of a first step.
+  void return_free_pages() {
+    for (auto block = by_size_.lower_bound({kHugePage, nullptr}); block != by_size_.end(); ++block) {
+      const auto [size, start] = *block;
+      const auto address = reinterpret_cast<uintptr_t>(start);
+      const size_t skipped = round_up(address, kHugePage) - address;
+      madvise(start + skipped, (size - skipped) / kHugePage * kHugePage, MADV_DONTNEED);
+    }
   }
 
   void unmap_free_chunks() {

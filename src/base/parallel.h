@@ -4,6 +4,8 @@
 
 namespace sorus {
 
+inline constexpr int kMostThreads = 1024;
+
 /// How many threads a kernel that is started from this thread may use.
 int kernel_threads();
 /// Sets that number for this thread alone. Threads that load data set it to 1.

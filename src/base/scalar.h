@@ -11,13 +11,14 @@ namespace sorus {
 class Scalar {
  public:
   template <class T>
+  // NOLINTNEXTLINE(google-explicit-constructor)
   Scalar(T value)
     requires std::is_arithmetic_v<T>
-  {  // NOLINT(google-explicit-constructor)
+  {
     real_ = static_cast<double>(value);
     if constexpr (std::is_integral_v<T>) {
       category_ = std::is_same_v<T, bool> ? Category::Bool : Category::Integer;
-      integer_ = static_cast<int64_t>(value);
+      integer_ = static_cast<int64_t>(+value);
     }
   }
   static Scalar complex(double real, double imag);

@@ -77,9 +77,9 @@ NB_MODULE(_core, module) {
   define(
       module, "set_kernel_threads",
       [](int64_t count) {
-        constexpr int64_t kMost = 1024;
-        if (count < 1 || count > kMost) {
-          fail(ErrorKind::Value, "the number of threads must be in the range [1, ", kMost, "], but got ", count, ".");
+        if (count < 1 || count > kMostThreads) {
+          fail(ErrorKind::Value, "the number of threads must be in the range [1, ", kMostThreads, "], but got ", count,
+               ".");
         }
         set_kernel_threads(static_cast<int>(count));
       },

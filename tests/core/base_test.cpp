@@ -1,7 +1,11 @@
 #include <cmath>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <random>
+#include <thread>
 
+#include "base/cores.h"
 #include "base/parallel.h"
 #include "base/visit.h"
 #include "checks.h"
@@ -81,6 +85,32 @@ TEST(Parallel, CoversEachItemOnceAndPassesErrorsOn) {
       if (last == 1 << 20) fail(ErrorKind::Value, "late");
     });
   });
+}
+
+TEST(Parallel, SeveralThreadsShareThePool) {
+  const auto count_rounds = [](int threads) {
+    set_kernel_threads(threads);
+    for (int round = 0; round < 2000; ++round) {
+      std::atomic<int64_t> total{0};
+      parallel_for(7, kParallelWork, [&](int64_t first, int64_t last) { total += last - first; });
+      ASSERT_EQ(total, 7);
+    }
+  };
+  const std::jthread one(count_rounds, 2);
+  const std::jthread other(count_rounds, 5);
+}
+
+TEST(Cores, TheTightestQuotaAboveAGroupCounts) {
+  const std::string root = ::testing::TempDir() + "sorus-groups-" + std::to_string(std::random_device()());
+  std::filesystem::create_directories(root + "/pod/container");
+  std::ofstream(root + "/pod/container/cpu.max") << "max 100000";
+  EXPECT_EQ(quota_in_cores(root, "/pod/container"), 0);
+  std::ofstream(root + "/pod/cpu.max") << "250000 100000";
+  EXPECT_EQ(quota_in_cores(root, "/pod/container"), 3);
+  std::ofstream(root + "/cpu.cfs_quota_us") << 100000;
+  std::ofstream(root + "/cpu.cfs_period_us") << 100000;
+  EXPECT_EQ(quota_in_cores(root, "/pod/container"), 1);
+  std::filesystem::remove_all(root);
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #include "backend/cpu/onednn.h"
 
+#include <omp.h>
+
 #include <unordered_map>
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "tensor/storage.h"
 
 namespace sorus::cpu::onednn {
@@ -15,6 +16,18 @@ struct KeyHash {
     for (const int64_t value : key) hash = (hash ^ static_cast<size_t>(value)) * 0x9e3779b97f4a7c15U;
     return hash;
   }
+};
+
+/// Our pool shares the work out. OpenMP's would fight it for the cores.
+class OneThread {
+ public:
+  OneThread() { omp_set_num_threads(1); }
+  OneThread(const OneThread&) = delete;
+  OneThread& operator=(const OneThread&) = delete;
+  ~OneThread() { omp_set_num_threads(usual_); }
+
+ private:
+  int usual_ = omp_get_max_threads();
 };
 
 dnnl::memory unbound(const dnnl::memory::desc& layout) { return {layout, engine(), DNNL_MEMORY_NONE}; }
@@ -62,6 +75,7 @@ size_t Plan::reserve(const dnnl::memory::desc& layout) {
 }
 
 void Plan::run(std::initializer_list<void*> addresses) {
+  const OneThread alone;
   const Storage workspace(host_allocator(), workspace_bytes_);
   scratchpad_.set_data_handle(workspace.data());
   const auto* address = addresses.begin();
@@ -84,13 +98,13 @@ Plan& cached_plan(PlanKey key, const std::function<Plan()>& make) {
   constexpr size_t kGeneration = 512;
   thread_local std::unordered_map<PlanKey, Plan, KeyHash> young;
   thread_local std::unordered_map<PlanKey, Plan, KeyHash> old;
-  key.push_back(kernel_threads());  // a plan keeps the thread count that it was made with
   if (const auto found = young.find(key); found != young.end()) return found->second;
 
   auto survivor = old.extract(key);
   if (young.size() >= kGeneration) old = std::exchange(young, {});
   if (survivor) return young.insert(std::move(survivor)).position->second;
   try {
+    const OneThread alone;
     return young.emplace(std::move(key), make()).first->second;
   } catch (const dnnl::error& error) {
     fail(ErrorKind::Runtime, "oneDNN cannot run these sizes: ", error.what(), ".");

@@ -23,7 +23,7 @@ class Plan {
   };
   Plan(const dnnl::primitive_desc& description, const std::vector<Argument>& arguments);
 
-  /// One address for each argument, in order.
+  /// On this thread alone. One address for each argument, in order.
   void run(std::initializer_list<void*> addresses);
 
  private:
