@@ -1,6 +1,11 @@
+#include "backend/cpu/direct_conv.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/narrow_conv.h"
 #include "backend/cpu/onednn.h"
+#include "backend/cpu/simd/kernels.h"
 #include "backend/cpu/strided.h"
+#include "backend/cpu/winograd.h"
+#include "base/parallel.h"
 
 namespace sorus::cpu {
 namespace {
@@ -51,19 +56,55 @@ Plan make_plan(Pass pass, const ConvAttrs& conv, const Dims& image_shape, const 
   return {forward, arguments};
 }
 
+/// Threads take parts of the batch. For the weight's gradient, their results are then added.
+void run_with_onednn(Pass pass, const ConvAttrs& conv, const Tensor& image, const Tensor& weight, const Tensor& output,
+                     const Tensor& bias) {
+  const Window& window = conv.window;
+  const int64_t batch = image.size(0);
+  const int64_t work = output.numel() * (weight.numel() / weight.size(0)) / 8;
+  const int64_t shares = work < kParallelWork ? 1 : std::min<int64_t>(batch, kernel_threads());
+  const Tensor partial =
+      pass == Pass::Weight && shares > 1 ? Tensor::empty(weight.dtype(), {shares, weight.numel()}) : Tensor();
+  parallel_for(shares, kParallelWork, [&](int64_t first_share, int64_t last_share) {
+    for (int64_t share = first_share; share < last_share; ++share) {
+      const int64_t first = batch * share / shares;
+      Dims images = image.shape();
+      Dims outputs = output.shape();
+      images[0] = outputs[0] = batch * (share + 1) / shares - first;
+      onednn::PlanKey key{static_cast<int64_t>(pass), conv.groups, output.size(1)};
+      for (const Dims& part : {images, window.kernel, window.stride, window.dilation, window.before, window.after}) {
+        key.append(part.begin(), part.end());
+      }
+      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, images, outputs); })
+          .run({image.data<float>() + first * (image.numel() / batch),
+                partial ? partial.data<float>() + share * weight.numel() : weight.data<float>(),
+                output.data<float>() + first * (output.numel() / batch), bias ? bias.data() : nullptr});
+    }
+  });
+  if (partial)
+    simd().column_sums(weight.data<float>(), partial.data<float>(), {shares, weight.numel()}, weight.numel());
+}
+
 /// Each pass reads two of image, weight and output, and writes the third.
 void run_pass(Pass pass, const Call& call, const Tensor& image, const Tensor& weight, const Tensor& output,
               const Tensor& bias = {}) {
   const auto& conv = call.attrs.as<ConvAttrs>();
   const Window& window = conv.window;
-  onednn::PlanKey key{static_cast<int64_t>(pass), conv.groups, output.size(1)};
-  for (const Dims* part :
-       {&image.shape(), &window.kernel, &window.stride, &window.dilation, &window.before, &window.after}) {
-    key.append(part->begin(), part->end());
+  const int64_t in_channels = image.size(1);
+  const int64_t out_channels = output.size(1);
+  if (conv.groups > 1) return run_with_onednn(pass, conv, image, weight, output, bias);
+  const auto choose = [&](auto by_winograd, auto for_narrow, auto in_general) {
+    if (winograd::pays(window, image.size(0), in_channels, out_channels)) return by_winograd;
+    const auto suits = pass == Pass::Input ? narrow::suits_input : narrow::suits_output;
+    return suits(window, in_channels, out_channels) ? for_narrow : in_general;
+  };
+  if (pass == Pass::Input) {
+    choose(winograd::input_gradient, narrow::input_gradient, direct::input_gradient)(window, image, weight, output);
+  } else if (pass == Pass::Weight) {
+    choose(winograd::weight_gradient, narrow::weight_gradient, direct::weight_gradient)(window, image, weight, output);
+  } else {
+    choose(winograd::forward, narrow::forward, direct::forward)(window, image, weight, bias, output);
   }
-  Plan& plan =
-      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, image.shape(), output.shape()); });
-  plan.run({image.data(), weight.data(), output.data(), bias ? bias.data() : nullptr});
 }
 
 void conv(const Call& call, TensorSpan outputs) {

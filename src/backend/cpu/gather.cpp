@@ -113,7 +113,7 @@ void nonzero(const Call& call, TensorSpan outputs) {
   Dims position(mask.rank(), 0);
   for (int64_t i = 0; i < mask.numel(); ++i) {
     if (flags[i]) out = std::copy(position.begin(), position.end(), out);
-    for (size_t d = position.size(); d-- > 0 && ++position[d] == mask.shape()[d];) position[d] = 0;
+    next_position(position, mask.shape());
   }
 }
 

@@ -15,11 +15,10 @@ class Coverage {
   explicit Coverage(const Window& window) {
     Dims position(window.output.size(), 0);
     starts_.push_back(0);
-    for (int64_t remaining = element_count(window.output); remaining > 0; --remaining) {
+    do {
       add(window, position, 0, 0);
       starts_.push_back(pixels_.size());
-      for (size_t d = position.size(); d-- > 0 && ++position[d] == window.output[d];) position[d] = 0;
-    }
+    } while (next_position(position, window.output));
   }
   std::span<const int32_t> operator[](int64_t output) const {
     return {pixels_.data() + starts_[output], pixels_.data() + starts_[output + 1]};

@@ -1,5 +1,6 @@
 #include "backend/cpu/strided.h"
 
+#include "backend/cpu/simd/kernels.h"
 #include "base/parallel.h"
 #include "base/visit.h"
 
@@ -24,6 +25,10 @@ void copy_transposed(T* to, const T* from, RowWalk<2> walk, size_t across, int64
     int64_t task = first;
     walk.for_each_row(first, last, [&](const RowWalk<2>::Offsets& at, int64_t /*one*/) {
       const int64_t height = std::min(kBlock, column.size - task++ % blocks * kBlock);
+      if constexpr (sizeof(T) == sizeof(float)) {
+        return simd().transpose(reinterpret_cast<float*>(to + at[0]), column.strides[0],
+                                reinterpret_cast<const float*>(from + at[1]), row.strides[1], {row.size, height});
+      }
       for (int64_t start = 0; start < row.size; start += kBlock) {
         const int64_t width = std::min(kBlock, row.size - start);
         for (int64_t i = 0; i < height; ++i) {

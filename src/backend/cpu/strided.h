@@ -55,7 +55,8 @@ class RowWalk {
     while (true) {
       const int64_t length = std::min(axes[inner].size - index[inner], last - first);
       visit(at, length);
-      if ((first += length) >= last) return;
+      first += length;
+      if (first >= last) return;
       advance(at, inner, -std::exchange(index[inner], 0));
       for (size_t d = inner; d-- > 0;) {
         advance(at, d, 1);
@@ -72,6 +73,15 @@ class RowWalk {
     for (size_t k = 0; k < N; ++k) at[k] += distance * axes[axis].strides[k];
   }
 };
+
+/// Moves to the next position of a grid in row-major order. Gives false, back at the start, after the last.
+inline bool next_position(Dims& position, const Dims& counts) {
+  for (size_t axis = position.size(); axis-- > 0;) {
+    if (++position[axis] < counts[axis]) return true;
+    position[axis] = 0;
+  }
+  return false;
+}
 
 template <class T>
 void copy_row(T* __restrict to, int64_t to_step, const T* __restrict from, int64_t from_step, int64_t length) {

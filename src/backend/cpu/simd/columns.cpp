@@ -21,13 +21,13 @@ template <class Term>
   return (a + b) + (c + d);
 }
 
-void column_sums(float* sums, const float* x, Block block, int64_t row_stride) {
+[[gnu::flatten]] void column_sums(float* sums, const float* x, Block block, int64_t row_stride) {
   for_each_vector(block.columns, [&](int64_t i, auto lanes) {
     lanes.store(sums + i, sum_down(block.rows, row_stride, [&](int64_t at) { return lanes.load(x + at + i); }));
   });
 }
 
-void column_moments(float* means, float* deviations, const float* x, Block block) {
+[[gnu::flatten]] void column_moments(float* means, float* deviations, const float* x, Block block) {
   for_each_vector(block.columns, [&](int64_t i, auto lanes) {
     const Vec total = sum_down(block.rows, block.columns, [&](int64_t at) { return lanes.load(x + at + i); });
     const Vec mean = total / static_cast<float>(block.rows);
@@ -39,7 +39,8 @@ void column_moments(float* means, float* deviations, const float* x, Block block
   });
 }
 
-void column_affine(float* y, const float* x, const float* mean, const float* scale, const float* shift, Block block) {
+[[gnu::flatten]] void column_affine(float* y, const float* x, const float* mean, const float* scale, const float* shift,
+                                    Block block) {
   for (int64_t row = 0; row < block.rows; ++row, x += block.columns, y += block.columns) {
     for_each_vector(block.columns, [&](int64_t i, auto lanes) {
       lanes.store(y + i,
@@ -48,7 +49,8 @@ void column_affine(float* y, const float* x, const float* mean, const float* sca
   }
 }
 
-void column_products(float* sums, float* products, const float* g, const float* x, const float* means, Block block) {
+[[gnu::flatten]] void column_products(float* sums, float* products, const float* g, const float* x, const float* means,
+                                      Block block) {
   for_each_vector(block.columns, [&](int64_t i, auto lanes) {
     const Vec mean = lanes.load(means + i);
     lanes.store(sums + i, sum_down(block.rows, block.columns, [&](int64_t at) { return lanes.load(g + at + i); }));
@@ -58,8 +60,8 @@ void column_products(float* sums, float* products, const float* g, const float* 
   });
 }
 
-void column_combine(float* dx, const float* g, const float* x, const float* mean, const float* g_scale,
-                    const float* x_scale, const float* shift, Block block) {
+[[gnu::flatten]] void column_combine(float* dx, const float* g, const float* x, const float* mean, const float* g_scale,
+                                     const float* x_scale, const float* shift, Block block) {
   for (int64_t row = 0; row < block.rows; ++row, g += block.columns, x += block.columns, dx += block.columns) {
     for_each_vector(block.columns, [&](int64_t i, auto lanes) {
       const Vec rest =
@@ -69,8 +71,8 @@ void column_combine(float* dx, const float* g, const float* x, const float* mean
   }
 }
 
-void max_of_pixels(float* values, int32_t* positions, const float* image, const int32_t* pixels, int64_t count,
-                   int64_t channels) {
+[[gnu::flatten]] void max_of_pixels(float* values, int32_t* positions, const float* image, const int32_t* pixels,
+                                    int64_t count, int64_t channels) {
   // Positions travel as the bits of floats, which are only ever selected.
   const auto bits_of = [](int32_t pixel) { return xsimd::bitwise_cast<float>(xsimd::batch<int32_t>(pixel)); };
   for_each_vector(channels, [&](int64_t i, auto lanes) {

@@ -12,63 +12,68 @@ constexpr int kTileRows = 6;
 
 /// One tile of c, at (row, column), held in registers. Only its last vector may be a part.
 template <int Rows, int Vectors>
-void multiply_tile(const PanelProduct& p, int64_t row, int64_t column, const float* b, Part last) {
+[[gnu::flatten]] void multiply_tile(const PanelProduct& __restrict p, int64_t row, int64_t column, const float* b,
+                                    Part last) {
   Vec sums[Rows][Vectors];
   const float* a[Rows];
+  const auto c_row = [&](int i) {
+    return p.c + column + (p.c_rows != nullptr ? p.c_rows[row + i] : (row + i) * p.c_down);
+  };
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
-    a[i] = p.a.data + (row + i) * p.a.down;
+    a[i] = p.a.data + (p.a_rows != nullptr ? p.a_rows[row + i] : (row + i) * p.a.down);
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) {
       sums[i][j] = Vec(0.0F);
-      __builtin_prefetch(p.c + (row + i) * p.c_down + column + j * kLanes, 1);
+      __builtin_prefetch(c_row(i) + j * kLanes, 1);
     }
   }
 
   const int64_t a_step = p.a.across;
   const int64_t b_step = p.b.down;
-  int64_t at = 0;
-#pragma GCC unroll 2
-  for (int64_t k = p.depth; k > 0; --k, at += a_step, b += b_step) {
-    Vec right[Vectors];
+  int64_t run = 0;
+  do {
+    int64_t at = p.runs != nullptr ? p.runs[run] : 0;
+    int64_t left_to_do = p.depth;
+    do {
+      Vec right[Vectors];
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) right[j] = Whole::load(b + j * kLanes);
+      for (int j = 0; j < Vectors; ++j) right[j] = Whole::load(b + j * kLanes);
+#pragma GCC unroll 6
+      for (int i = 0; i < Rows; ++i) {
+        const Vec left(a[i][at]);
+#pragma GCC unroll 4
+        for (int j = 0; j < Vectors; ++j) sums[i][j] = xsimd::fma(left, right[j], sums[i][j]);
+      }
+      at += a_step;
+      b += b_step;
+    } while (--left_to_do > 0);
+  } while (++run < p.run_count);
+
+  const auto write = [&](auto tail) {
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
-      const Vec left(a[i][at]);
+      float* c = c_row(i);
+      if (p.start.data != nullptr) {
+        const float* start = p.start.data == p.c ? c : p.start.data + (row + i) * p.start.down + column;
 #pragma GCC unroll 4
-      for (int j = 0; j < Vectors; ++j) sums[i][j] = xsimd::fma(left, right[j], sums[i][j]);
-    }
-  }
-
-  float* c = p.c + row * p.c_down + column;
-  const int64_t c_down = p.c_down;
-  if (const float* start = p.start.data; start != nullptr) {
-    start += row * p.start.down + column;
-#pragma GCC unroll 6
-    for (int i = 0; i < Rows; ++i, start += p.start.down) {
-#pragma GCC unroll 4
-      for (int j = 0; j < Vectors; ++j) {
-        sums[i][j] +=
-            j + 1 < Vectors || last.count == kLanes ? Whole::load(start + j * kLanes) : last.load(start + j * kLanes);
+        for (int j = 0; j < Vectors; ++j)
+          sums[i][j] += j + 1 < Vectors ? Whole::load(start + j * kLanes) : tail.load(start + j * kLanes);
       }
-    }
-  }
-#pragma GCC unroll 6
-  for (int i = 0; i < Rows; ++i, c += c_down) {
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) {
-      if (j + 1 < Vectors || last.count == kLanes) {
-        Whole::store(c + j * kLanes, sums[i][j]);
-      } else {
-        last.store(c + j * kLanes, sums[i][j]);
-      }
+      for (int j = 0; j + 1 < Vectors; ++j) Whole::store(c + j * kLanes, sums[i][j]);
+      tail.store(c + (Vectors - 1) * kLanes, sums[i][Vectors - 1]);
     }
+  };
+  if (last.count == kLanes) {
+    write(Whole{});
+  } else {
+    write(last);
   }
 }
 
 template <int Rows>
-void multiply_strip(const PanelProduct& p, int64_t row) {
+void multiply_strip(const PanelProduct& __restrict p, int64_t row) {
   const float* b = p.b.data;
   for (int64_t column = 0; column < p.columns; column += kPanel, b += p.b.across) {
     const int64_t width = p.columns - column < kPanel ? p.columns - column : kPanel;
@@ -98,9 +103,16 @@ void multiply_panels(const PanelProduct& p) {
   }
 }
 
-void copy_rows(float* to, int64_t to_down, const float* from, int64_t from_down, Block block) {
+[[gnu::flatten]] void copy_rows(float* to, int64_t to_down, const float* from, int64_t from_down, Block block) {
   for (int64_t row = 0; row < block.rows; ++row, to += to_down, from += from_down) {
     for_each_vector(block.columns, [&](int64_t i, auto lanes) { lanes.store(to + i, lanes.load(from + i)); });
+  }
+}
+
+[[gnu::flatten]] void add_rows(float* to, int64_t to_down, const float* from, int64_t from_down, Block block) {
+  for (int64_t row = 0; row < block.rows; ++row, to += to_down, from += from_down) {
+    for_each_vector(block.columns,
+                    [&](int64_t i, auto lanes) { lanes.store(to + i, lanes.load(to + i) + lanes.load(from + i)); });
   }
 }
 
@@ -119,9 +131,25 @@ void copy_rows(float* to, int64_t to_down, const float* from, int64_t from_down,
   });
 }
 
+[[gnu::flatten]] void transpose_block(float* to, int64_t to_down, const float* from, int64_t from_down, Block block) {
+  for_each_vector(block.columns, [&](int64_t column, auto across) {
+    for_each_vector(block.rows, [&](int64_t row, auto down) {
+      Vec square[kLanes];
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kLanes; ++i)
+        square[i] = i < down.count ? across.load(from + (row + i) * from_down + column) : Vec(0.0F);
+      transpose(square);
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kLanes; ++i) {
+        if (i < across.count) down.store(to + (column + i) * to_down + row, square[i]);
+      }
+    });
+  });
+}
+
 // NOLINTEND(modernize-avoid-c-arrays)
 
-void pack_panels(float* panels, MatrixView b, Block block) {
+[[gnu::flatten]] void pack_panels(float* panels, MatrixView b, Block block) {
   const auto place = [&](int64_t row, int64_t column) {
     return panels + (column / kPanel * block.rows + row) * kPanel + column % kPanel;
   };
@@ -146,7 +174,7 @@ void pack_panels(float* panels, MatrixView b, Block block) {
   }
 }
 
-void dot_rows(float* c, const float* a, const float* b, int64_t b_down, Block block) {
+[[gnu::flatten]] void dot_rows(float* c, const float* a, const float* b, int64_t b_down, Block block) {
   for (int64_t row = 0; row < block.rows; ++row, b += b_down) {
     c[row] = sum_over(block.columns, [&](int64_t i, auto lanes) { return lanes.load(a + i) * lanes.load(b + i); });
   }
@@ -157,6 +185,8 @@ void dot_rows(float* c, const float* a, const float* b, int64_t b_down, Block bl
 void add_gemm_kernels(SimdKernels& kernels) {
   kernels.panel_width = kPanel;
   kernels.pack_panels = pack_panels;
+  kernels.transpose = transpose_block;
+  kernels.add_rows = add_rows;
   kernels.copy_rows = copy_rows;
   kernels.multiply_panels = multiply_panels;
   kernels.dot_rows = dot_rows;

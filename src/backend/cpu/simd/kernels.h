@@ -35,6 +35,18 @@ struct PanelProduct {
   float* c;
   int64_t c_down;
   MatrixView start;  // null for zeros; its rows are contiguous
+
+  // For convolutions, which gather the rows of `a` from an image. Null where the strides above serve.
+  const int64_t* a_rows = nullptr;  // the offset of each row
+  const int64_t* c_rows = nullptr;  // then `start` is either `c` or one row for all
+  const int64_t* runs = nullptr;    // each row of `a` is `run_count` runs of `depth` elements, at these offsets
+  int64_t run_count = 1;
+};
+
+/// One place in each of the 36 planes of Winograd's transformed domain. A row there is written in whole vectors.
+struct Planes {
+  float* data;
+  int64_t stride;
 };
 
 /// One time step of one sequence. Gates come in the order input, forget, cell, output.
@@ -64,9 +76,21 @@ struct SimdKernels {
   /// Lays `b` out as panels of (block.rows, panel_width), one after another. The last vector is padded with zeros.
   void (*pack_panels)(float* panels, MatrixView b, Block block);
   void (*copy_rows)(float* to, int64_t to_down, const float* from, int64_t from_down, Block block);
+  void (*add_rows)(float* to, int64_t to_down, const float* from, int64_t from_down, Block block);
+  /// `block` is the size of `from`.
+  void (*transpose)(float* to, int64_t to_down, const float* from, int64_t from_down, Block block);
   void (*multiply_panels)(const PanelProduct& product);
   /// c[j] = the dot product of `a` with row j of `b`.
   void (*dot_rows)(float* c, const float* a, const float* b, int64_t b_down, Block block);
+
+  // On the channels [first, first + count) of a square of pixels: 6 by 6 for the input, otherwise 4 by 4.
+  void (*winograd_input)(Planes planes, const float* const* pixels, int64_t first, int64_t count);
+  void (*winograd_cotangent)(Planes planes, const float* const* pixels, int64_t first, int64_t count);
+  void (*winograd_output)(float* const* pixels, int64_t first, int64_t count, Planes planes, const float* bias);
+  /// From nine rows of `count` taps.
+  void (*winograd_kernel)(Planes planes, const float* taps, int64_t tap_stride, int64_t count);
+  /// To `count` kernels of nine taps, one after another.
+  void (*winograd_kernel_gradient)(float* kernels, Planes planes, int64_t count);
 
   /// Replaces the gates with their activations.
   void (*lstm)(LstmStep step, float* cell, float* hidden);

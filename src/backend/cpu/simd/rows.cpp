@@ -3,12 +3,12 @@
 namespace sorus::cpu::SORUS_ISA {
 namespace {
 
-float sum(const float* x, int64_t count) {
+[[gnu::flatten]] float sum(const float* x, int64_t count) {
   return sum_over(count, [&](int64_t i, auto lanes) { return lanes.load(x + i); });
 }
 
 /// May miss a NaN, which the sums that follow do not.
-float largest_of(const float* x, int64_t count) {
+[[gnu::flatten]] float largest_of(const float* x, int64_t count) {
   Vec largest(-kInfinity);
   for_each_vector(count, [&](int64_t i, auto lanes) { largest = xsimd::max(largest, lanes.load(x + i, -kInfinity)); });
   return xsimd::reduce_max(largest);
@@ -30,13 +30,13 @@ float largest_of(const float* x, int64_t count) {
       sum_over(count, [&](int64_t i, auto lanes) { return xsimd::exp(lanes.load(x + i, -kInfinity) - shift); }));
 }
 
-void log_softmax(float* y, const float* x, int64_t count) {
+[[gnu::flatten]] void log_softmax(float* y, const float* x, int64_t count) {
   float largest = 0;
   const float rest = log_sum_exp(x, count, &largest);
   for_each_vector(count, [&](int64_t i, auto lanes) { lanes.store(y + i, lanes.load(x + i) - largest - rest); });
 }
 
-void softmax_grad(float* dx, const float* g, const float* y, int64_t count) {
+[[gnu::flatten]] void softmax_grad(float* dx, const float* g, const float* y, int64_t count) {
   const float dot = sum_over(count, [&](int64_t i, auto lanes) { return lanes.load(g + i) * lanes.load(y + i); });
   for_each_vector(count,
                   [&](int64_t i, auto lanes) { lanes.store(dx + i, lanes.load(y + i) * (lanes.load(g + i) - dot)); });
@@ -49,8 +49,8 @@ void softmax_grad(float* dx, const float* g, const float* y, int64_t count) {
   });
 }
 
-void layer_norm(float* y, float* mean_out, float* variance_out, const float* x, const float* gamma, const float* beta,
-                int64_t count, float eps) {
+[[gnu::flatten]] void layer_norm(float* y, float* mean_out, float* variance_out, const float* x, const float* gamma,
+                                 const float* beta, int64_t count, float eps) {
   const auto size = static_cast<float>(count);
   const float mean = *mean_out = sum(x, count) / size;
   *variance_out = sum_over(count,
@@ -65,8 +65,8 @@ void layer_norm(float* y, float* mean_out, float* variance_out, const float* x, 
   });
 }
 
-void layer_norm_grad(float* dx, float* dgamma, float* dbeta, const float* g, const float* x, const float* gamma,
-                     int64_t count, float mean, float scale) {
+[[gnu::flatten]] void layer_norm_grad(float* dx, float* dgamma, float* dbeta, const float* g, const float* x,
+                                      const float* gamma, int64_t count, float mean, float scale) {
   Vec sums(0.0F);
   Vec products(0.0F);
   for_each_vector(count, [&](int64_t i, auto lanes) {

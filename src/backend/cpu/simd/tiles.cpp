@@ -7,7 +7,9 @@ constexpr auto kDensity = static_cast<float>(kNormalDensityAtZero);
 constexpr auto kLinear = static_cast<float>(kGeluLinear);
 constexpr auto kCubic = static_cast<float>(kGeluCubic);
 
-Vec normal_cdf(Vec x) { return 0.5F * xsimd::erfc(x * -static_cast<float>(kSqrtHalf)); }
+[[gnu::flatten, gnu::always_inline]] inline Vec normal_cdf(Vec x) {
+  return 0.5F * xsimd::erfc(x * -static_cast<float>(kSqrtHalf));
+}
 
 template <auto Function>
 [[gnu::flatten]] void tile(void* out, const void* a, const void* b, const void* /*c*/, int64_t count) {

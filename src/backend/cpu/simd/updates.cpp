@@ -3,7 +3,7 @@
 namespace sorus::cpu::SORUS_ISA {
 namespace {
 
-void adam(float* weight, float* m, float* v, const float* g, int64_t count, const AdamStep& given) {
+[[gnu::flatten]] void adam(float* weight, float* m, float* v, const float* g, int64_t count, const AdamStep& given) {
   const AdamStep step = given;
   for_each_vector(count, [&](int64_t i, auto lanes) {
     const Vec gradient = lanes.load(g + i);

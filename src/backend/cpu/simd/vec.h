@@ -19,6 +19,7 @@ inline constexpr float kInfinity = __builtin_inff();
 void add_tiles(SimdKernels& kernels);
 void add_gemm_kernels(SimdKernels& kernels);
 void add_recurrent_kernels(SimdKernels& kernels);
+void add_winograd_kernels(SimdKernels& kernels);
 void add_row_kernels(SimdKernels& kernels);
 void add_column_kernels(SimdKernels& kernels);
 void add_update_kernels(SimdKernels& kernels);
@@ -49,6 +50,8 @@ inline Vec sigmoid(Vec x) { return 1.0F / (1.0F + xsimd::exp(-x)); }
 
 /// A whole vector's worth of elements.
 struct Whole {
+  static constexpr int64_t count = kLanes;
+
   static Vec load(const float* from, float /*padding*/ = 0) { return Vec::load_unaligned(from); }
   static void store(float* to, Vec value) { value.store_unaligned(to); }
 };
