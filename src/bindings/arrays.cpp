@@ -60,7 +60,7 @@ nb::object array_over(const Tensor& memory) {
   constexpr size_t kNumPyRank = 32;
   const DType dtype = memory.dtype();
   if (memory.shape().size() > kNumPyRank) {
-    return array_over(memory.with_layout(memory.layout().reshape({memory.numel()}).value()))
+    return array_over(memory.with_layout({{memory.numel()}, {1}, memory.layout().offset}))
         .attr("reshape")(to_python(memory.shape()));
   }
   Code code = is_unsigned(dtype) || dtype == DType::BFloat16 ? Code::UInt : Code::Int;
@@ -119,7 +119,7 @@ Tensor from_array(nb::handle array, bool share) {
 
 nb::object to_array(Tensor value) {
   const bool is_ours = value.is_sole_owner() && !value.storage()->exposed() && value.is_row_major();
-  return array_over(host_values(is_ours ? value : relocate(value)));
+  return array_over(host_values(is_ours ? std::move(value) : relocate(value)));
 }
 
 void bind_arrays(nb::module_& module) {

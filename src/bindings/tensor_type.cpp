@@ -2,6 +2,7 @@
 
 #include "bindings/arguments.h"
 #include "bindings/module.h"
+#include "dispatch/recorder.h"
 
 // The type is written against Python's own API, because every op makes an instance: nanobind would also enter each
 // into its table of live objects.
@@ -85,6 +86,7 @@ Ref<Variable> to_variable(nb::handle object, const char* name) {
   if (!is_tensor(object)) refuse(object, name, "a Tensor");
   if (!variable_of(object)) {
     const LevelScope no_grad;
+    const Recorder::Pause at_once;
     const nb::object filled = stand_in_of(object).attr("materialize")();
     if (!variable_of(object)) variable_of(object) = to_variable(filled, name);
   }

@@ -33,7 +33,7 @@ class Plan {
 
   /// The plan whose passes are `Kind(pass, arguments...)`.
   template <class Kind, class... Arguments>
-  static Plan of(Arguments... arguments) {
+  static Plan of(const Arguments&... arguments) {
     return Plan([arguments...](const Pass& pass) { return std::make_unique<Kind>(pass, arguments...); });
   }
 

@@ -18,7 +18,9 @@ using ForeignLoader = std::function<ForeignPtr(std::string_view)>;
 class WireWriter {
  public:
   template <class T>
-  void number(T value) requires std::is_scalar_v<T> {
+  void number(T value)
+    requires std::is_scalar_v<T>
+  {
     bytes_.append(reinterpret_cast<const char*>(&value), sizeof(T));
   }
   void string(std::string_view text);
@@ -37,9 +39,11 @@ class WireReader {
   WireReader(std::string_view bytes, const ForeignLoader& load) : rest_(bytes), load_(&load) {}
 
   template <class T>
-  T number() requires std::is_scalar_v<T> {
-    T value;
-    std::memcpy(&value, consume(sizeof(T)).data(), sizeof(T));
+  T number()
+    requires std::is_scalar_v<T>
+  {
+    T value{};
+    consume(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
   std::string_view string() { return consume(number<size_t>()); }

@@ -102,7 +102,10 @@ Tensors Recorder::record(const Call& call, Specs specs) {
     if (storage.producer() != this) storage.await();
     if (storage.exposed()) {
       if (inputs.empty()) inputs.append(call.inputs.begin(), call.inputs.end());
-      inputs[i] = relocate(call.inputs[i]);
+      // In the same order of axes, by which the results' layouts were chosen.
+      const Layout layout = Layout::in_order(call.inputs[i].shape(), call.inputs[i].layout().order());
+      inputs[i] = Tensor::allocate(call.inputs[i].dtype(), layout, current_backend().allocator());
+      current_backend().copy(call.inputs[i], inputs[i]);
     }
     elements += call.inputs[i].numel();
   }
@@ -116,6 +119,7 @@ Tensors Recorder::record(const Call& call, Specs specs) {
     lock.lock();
   }
   has_recorded_ = true;
+  may_fail_ = may_fail_ || call.primitive.can_fail;
   elements_.store(elements_.load(std::memory_order_relaxed) + std::min<int64_t>(elements, INT32_MAX),
                   std::memory_order_relaxed);
   return segment_.record({call.primitive, inputs.empty() ? call.inputs : inputs, call.attrs}, std::move(specs), *this,
@@ -159,6 +163,7 @@ void Recorder::pass_flush_point() {
 }
 
 void Recorder::flush(std::string_view reason) {
+  may_fail_ = false;
   if (!std::exchange(has_recorded_, false)) return pass_flush_point();
   SegmentReport report{std::string(reports_ != nullptr ? reason : ""), reports_ != nullptr ? current_origin() : 0};
   run_segment(reports_ != nullptr ? &report : nullptr);

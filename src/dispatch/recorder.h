@@ -24,7 +24,9 @@ class Recorder final : public Producer {
   static void end(std::string_view reason = "the return");
 
   /// False while ops are to run at once.
-  bool is_recording() const { return history_.segments_to_skip == 0; }
+  bool is_recording() const { return history_.segments_to_skip == 0 && pauses_ == 0; }
+  /// Whether an op that can find an error in its data has yet to run.
+  bool may_fail() const { return may_fail_; }
   Tensors record(const Call& call, Specs specs);
   /// To be called before `target` drops `earlier`.
   void note_write(WriteTarget& target, const Tensor& earlier);
@@ -34,6 +36,22 @@ class Recorder final : public Producer {
   void pass_flush_point();
 
   void produce() override;
+
+  /// Runs ops at once while it lives: for work that happens only once, and would keep a segment from repeating.
+  class Pause {
+   public:
+    Pause() {
+      if (recorder_ != nullptr) ++recorder_->pauses_;
+    }
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause() {
+      if (recorder_ != nullptr) --recorder_->pauses_;
+    }
+
+   private:
+    Recorder* recorder_ = current();
+  };
 
  private:
   friend class RecorderPool;
@@ -53,7 +71,9 @@ class Recorder final : public Producer {
   DeferralHistory history_;
   DeferralHistory* shared_history_ = nullptr;
   std::vector<SegmentReport>* reports_ = nullptr;
+  int pauses_ = 0;
   bool has_recorded_ = false;
+  bool may_fail_ = false;
 };
 
 }  // namespace sorus

@@ -21,6 +21,10 @@ Ref<Variable> Variable::make(Tensor value) { return Ref<Variable>::make(independ
 
 Ref<Variable> Variable::make_weight(Tensor value, const Ref<Variable>& replaces) {
   const bool continues = replaces && replaces->weight_id_ != 0;
+  // The views that this cuts loose could not be joined again, so it must not come after an error.
+  if (Recorder* recorder = Recorder::current(); continues && recorder != nullptr && recorder->may_fail()) {
+    recorder->flush("set_data");
+  }
   auto weight = Ref<Variable>::make(continues ? replaces->value_ : Tensor());
   weight->weight_id_ = continues ? replaces->weight_id_ : new_weight_id();
   weight->store(independent(std::move(value)));
