@@ -9,6 +9,7 @@ TileFunction cast_tile(DType from, DType to) {
 }
 
 TileFunction select_tile(DType dtype) {
+  if (dtype == DType::Float32) return simd().tiles[static_cast<int>(ElementOp::Select)];
   return visit_size(dtype, []<class T>() -> TileFunction {
     return [](void* out, const void* condition, const void* a, const void* b, int64_t count) {
       for (int64_t i = 0; i < count; ++i) {

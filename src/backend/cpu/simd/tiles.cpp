@@ -25,6 +25,24 @@ template <auto Function>
   });
 }
 
+// Ops on bools are plain loops, which the compiler vectorises.
+
+template <auto Function>
+void comparison(void* __restrict out, const void* a, const void* b, const void* /*c*/, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    static_cast<bool*>(out)[i] = Function(static_cast<const float*>(a)[i], static_cast<const float*>(b)[i]);
+  }
+}
+
+void select(void* out, const void* condition, const void* a, const void* b, int64_t count) {
+#pragma GCC ivdep
+  for (int64_t i = 0; i < count; ++i) {
+    const float yes = static_cast<const float*>(a)[i];
+    const float no = static_cast<const float*>(b)[i];
+    static_cast<float*>(out)[i] = static_cast<const uint8_t*>(condition)[i] != 0 ? yes : no;
+  }
+}
+
 }  // namespace
 
 void add_tiles(SimdKernels& kernels) {
@@ -61,6 +79,15 @@ void add_tiles(SimdKernels& kernels) {
   BINARY(SigmoidGrad, x * y * (1.0F - y));
   BINARY(TanhGrad, x * (1.0F - y * y));
   BINARY(GeluGrad, x * (normal_cdf(y) + y * kDensity * xsimd::exp(-0.5F * y * y)));
+
+#define COMPARISON(Name, expression) \
+  kernels.tiles[static_cast<int>(ElementOp::Name)] = comparison<[](float x, float y) { return expression; }>
+  COMPARISON(Equal, x == y);
+  COMPARISON(NotEqual, x != y);
+  COMPARISON(Less, x < y);
+  COMPARISON(LessEqual, x <= y);
+  kernels.tiles[static_cast<int>(ElementOp::Select)] = select;
+#undef COMPARISON
 #undef UNARY
 #undef BINARY
   kernels.tiles[static_cast<int>(ElementOp::SiluGrad)] = tile<[](Vec g, Vec x) -> Vec {
