@@ -19,6 +19,8 @@ struct Kernel {
   /// The inputs that it would first copy, were they not channels-last.
   Reads channels_last_inputs = 0;
   void (*run_with_epilogue)(const Call& call, TensorSpan outputs, const Epilogue& epilogue) = nullptr;
+  /// The same kind of work makes the last input: it is called on each part before that is read.
+  void (*run_with_prologue)(const Call& call, TensorSpan outputs, const Epilogue& prologue) = nullptr;
 };
 
 /// A device. It needs kernels only for the primitives that have no decomposition.

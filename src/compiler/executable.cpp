@@ -12,7 +12,8 @@ namespace sorus::compiler {
 namespace {
 
 std::set<std::string> skipped_passes() {
-  constexpr std::string_view kNames = "dead_code, layout, common, fusion, epilogues, updates, in_place, arena";
+  constexpr std::string_view kNames =
+      "dead_code, layout, common, fusion, attention, epilogues, prologues, updates, in_place, arena";
   const char* setting = std::getenv("SORUS_SKIP_PASSES");
   std::istringstream list(setting != nullptr ? setting : "");
   std::set<std::string> skipped;
@@ -29,12 +30,14 @@ std::string describe_work(const Graph::Node& node) {
   if (node.primitive->joins) {
     return message(node.primitive->name, " of ", node.outputs.size() / node.primitive->updated_inputs, " weights");
   }
+  if (node.primitive == &kAttention) return "attention: matmul + softmax + matmul";
   if (node.primitive != &kFused) return std::string(node.primitive->name);
   const auto& fusion = node.attrs.as<Fusion>();
   std::string text(fusion.head ? fusion.head->primitive->name : "");
   for (const Region::Instruction& instruction : fusion.region.instructions) {
     text += message(text.empty() ? "" : " + ", name_of(instruction.op));
   }
+  if (fusion.consumer) text += message(" + ", fusion.consumer->primitive->name);
   return fusion.tail ? text + " + reduce" : text;
 }
 
@@ -46,7 +49,9 @@ Executable::Executable(Graph graph, Backend& backend) : backend_(backend), graph
   if (!skipped.contains("layout")) convert_layouts(graph_, backend);
   if (!skipped.contains("common")) share_common_subexpressions(graph_);
   if (!skipped.contains("fusion") && backend.find_kernel(kFused) != nullptr) fuse_regions(graph_);
+  if (!skipped.contains("attention") && backend.find_kernel(kAttention) != nullptr) fuse_attention(graph_);
   if (!skipped.contains("epilogues")) fuse_epilogues(graph_, backend);
+  if (!skipped.contains("prologues")) fuse_prologues(graph_, backend);
   if (!skipped.contains("updates")) join_updates(graph_);
   plan_ = plan_memory(graph_, !skipped.contains("in_place"), !skipped.contains("arena"));
 

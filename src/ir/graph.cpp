@@ -31,6 +31,14 @@ std::vector<int> Graph::last_readers() const {
   return last;
 }
 
+std::vector<int> Graph::reader_counts() const {
+  std::vector<int> counts(values.size());
+  for (const Node& node : nodes) {
+    for (const Use& input : node.inputs) ++counts[input.value];
+  }
+  return counts;
+}
+
 int Graph::add_value(size_t bytes) {
   values.push_back({.bytes = bytes, .is_input = false, .is_held = false});
   return static_cast<int>(values.size()) - 1;

@@ -52,6 +52,8 @@ struct Graph {
   static bool reads_once(const Node& node, int input);
   /// For each value, the last node that reads it, or kNone.
   std::vector<int> last_readers() const;
+  /// For each value, how many inputs of nodes read it.
+  std::vector<int> reader_counts() const;
   int add_value(size_t bytes);
   /// Passes erase a node by clearing its primitive.
   void remove_erased_nodes();

@@ -31,6 +31,7 @@ struct Region {
                          return std::find(later.operands.begin(), later.operands.end(), value) != later.operands.end();
                        });
   }
+  bool ends_with_its_output() const { return outputs.back() + 1U == inputs.size() + instructions.size(); }
   void move_input_first(int input) {
     std::rotate(inputs.begin(), inputs.begin() + input, inputs.begin() + input + 1);
     for (Instruction& instruction : instructions) {

@@ -15,17 +15,26 @@ void fused(const Call& call, TensorSpan outputs) {
 
   TileReaders readers;
   if (fusion.head) readers.push_back({outputs[fusion.head->output], Layout::row_major({fusion.count}), {0}});
-  for (const Tensor& input : call.inputs.subspan(fusion.head ? fusion.head->input_count : 0)) {
+  const size_t first_input = fusion.head ? fusion.head->input_count : 0;
+  for (const Tensor& input : call.inputs.subspan(first_input, fusion.region.inputs.size() - readers.size())) {
     readers.push_back({input, input.layout(), all_axes(input.rank())});
   }
+  const auto on_part = [&](int64_t first, int64_t last) { program.run(readers, stored, first, last); };
 
   if (fusion.head) {
-    const auto& [primitive, attrs, input_count, layout, output] = *fusion.head;
-    const Tensor result = outputs[output].with_layout(layout);
-    const auto epilogue = [&](int64_t first, int64_t last) { program.run(readers, stored, first, last); };
+    const auto& [primitive, attrs, input_count, further_outputs, layout, output] = *fusion.head;
+    Tensors results{outputs[output].with_layout(layout)};
+    results.append(outputs.end() - further_outputs, outputs.end());
     cpu_backend()
         .find_kernel(*primitive)
-        ->run_with_epilogue({*primitive, call.inputs.first(input_count), attrs}, {&result, 1}, std::cref(epilogue));
+        ->run_with_epilogue({*primitive, call.inputs.first(input_count), attrs}, results, std::cref(on_part));
+  } else if (fusion.consumer) {
+    const auto& [primitive, attrs, layout, output] = *fusion.consumer;
+    Tensors inputs(call.inputs.begin() + readers.size(), call.inputs.end());
+    inputs.push_back(outputs[output].with_layout(layout));
+    cpu_backend()
+        .find_kernel(*primitive)
+        ->run_with_prologue({*primitive, inputs, attrs}, outputs.subspan(stored.size()), std::cref(on_part));
   } else if (fusion.tail) {
     const auto source = [&](int64_t first, int64_t last, void* buffer) {
       program.run(readers, stored, first, last, buffer);

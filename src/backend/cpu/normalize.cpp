@@ -73,6 +73,7 @@ struct Forward {
   float* y;
   float* mean;
   float* variance;
+  const Epilogue& epilogue;
 };
 
 void normalize_sample(const Geometry& shape, const Forward& data, int64_t sample) {
@@ -106,21 +107,28 @@ void normalize_sample(const Geometry& shape, const Forward& data, int64_t sample
   }
   shape.for_each_block(sample, [&](int64_t block, int64_t at) {
     simd().column_affine(data.y + at, data.x + at, coefficients[0], coefficients[1], data.beta, shape.block(block));
+    if (data.epilogue) data.epilogue(at, at + shape.block(block).rows * shape.channels);
   });
 }
 
-void normalize(const Call& call, TensorSpan outputs) {
+void normalize(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
   const Tensor x = channels_last(call.inputs[0]);
   const Tensor gamma = row_major(call.inputs[1]);
   const Tensor beta = row_major(call.inputs[2]);
   const Geometry shape(x, call.attrs.as<NormalizeAttrs>());
-  const Forward data{x.data<float>(),          gamma.data<float>(),      beta.data<float>(),
-                     outputs[0].data<float>(), outputs[1].data<float>(), outputs[2].data<float>()};
+  const Forward data{x.data<float>(),
+                     gamma.data<float>(),
+                     beta.data<float>(),
+                     outputs[0].data<float>(),
+                     outputs[1].data<float>(),
+                     outputs[2].data<float>(),
+                     epilogue};
   shape.for_each_sample([&](int64_t sample) {
     if (!shape.is_layer_norm()) return normalize_sample(shape, data, sample);
     const int64_t at = sample * shape.channels;
     simd().layer_norm(data.y + at, data.mean + sample, data.variance + sample, data.x + at, data.gamma, data.beta,
                       shape.channels, shape.eps);
+    if (epilogue) epilogue(at, at + shape.channels);
   });
 }
 
@@ -131,6 +139,7 @@ struct Reverse {
   const float* variance;
   const float* g;
   float* dx;
+  const Epilogue& prologue;
 };
 
 /// `dgamma` and `dbeta` get this sample's share.
@@ -143,6 +152,7 @@ void differentiate_sample(const Geometry& shape, const Reverse& data, int64_t sa
   ChannelTable sums(shape.blocks, shape.channels);
   ChannelTable products(shape.blocks, shape.channels);
   shape.for_each_block(sample, [&](int64_t block, int64_t at) {
+    if (data.prologue) data.prologue(at, at + shape.block(block).rows * shape.channels);
     simd().column_products(sums[block], products[block], data.g + at, data.x + at, mean, shape.block(block));
   });
   sums.sum_into(dbeta);
@@ -169,14 +179,22 @@ void differentiate_sample(const Geometry& shape, const Reverse& data, int64_t sa
   });
 }
 
-void normalize_grad(const Call& call, TensorSpan outputs) {
+void normalize_grad(const Call& call, TensorSpan outputs, const Epilogue& prologue) {
+  if (prologue && !call.inputs[4].layout().steps_like(Layout::channels_last(call.inputs[4].shape()))) {
+    finish(call.inputs[4], prologue);  // it is about to be copied whole
+    return normalize_grad(call, outputs, {});
+  }
   const Tensor x = channels_last(call.inputs[0]);
   const Tensor gamma = row_major(call.inputs[1]);
   const Tensor g = channels_last(call.inputs[4]);
   const Geometry shape(x, call.attrs.as<NormalizeAttrs>());
-  const Reverse data{
-      x.data<float>(), gamma.data<float>(),     call.inputs[2].data<float>(), call.inputs[3].data<float>(),
-      g.data<float>(), outputs[0].data<float>()};
+  const Reverse data{x.data<float>(),
+                     gamma.data<float>(),
+                     call.inputs[2].data<float>(),
+                     call.inputs[3].data<float>(),
+                     g.data<float>(),
+                     outputs[0].data<float>(),
+                     prologue};
 
   const int64_t samples_per_share = shape.is_layer_norm() ? 32 : 1;
   const int64_t shares = ceil_div(shape.samples, samples_per_share);
@@ -188,6 +206,7 @@ void normalize_grad(const Call& call, TensorSpan outputs) {
       const int64_t share = sample / samples_per_share;
       const int64_t at = sample * shape.channels;
       if (shape.is_layer_norm()) {
+        if (prologue) prologue(at, at + shape.channels);
         simd().layer_norm_grad(data.dx + at, dgamma[share], dbeta[share], data.g + at, data.x + at, data.gamma,
                                shape.channels, data.mean[sample], shape.scale_of(data.variance[sample]));
       } else {
@@ -202,8 +221,9 @@ void normalize_grad(const Call& call, TensorSpan outputs) {
 }  // namespace
 
 void add_normalize_kernels(KernelTable& table) {
-  table["normalize"] = {normalize, accepts_float32, input_bit(0)};
-  table["normalize_grad"] = {normalize_grad, accepts_float32, input_bit(0) | input_bit(4)};
+  table["normalize"] = {run_alone<normalize>, accepts_float32, input_bit(0), normalize};
+  table["normalize_grad"] = {run_alone<normalize_grad>, accepts_float32, input_bit(0) | input_bit(4), nullptr,
+                             normalize_grad};
 }
 
 }  // namespace sorus::cpu

@@ -24,6 +24,7 @@ std::byte* scratch(size_t bytes) {
 }  // namespace
 
 const void* TileReader::read(int64_t first, int64_t count, void* buffer) const {
+  first -= first_;
   const int64_t step = walk_.steps()[0];
   if (step == 1 && walk_.axes.size() == 1) return data_ + first * size_of(dtype_);
   return visit_size(dtype_, [&]<class T>() {

@@ -18,6 +18,8 @@ class TileReader {
 
   /// The same for every tile.
   bool is_constant() const { return walk_.axes.size() == 1 && walk_.steps()[0] == 0; }
+  /// For a contiguous input that holds only the elements from `first` on.
+  void begin_at(int64_t first) { first_ = first; }
   /// Points into the input where it can, and otherwise fills `buffer`.
   const void* read(int64_t first, int64_t count, void* buffer) const;
 
@@ -25,6 +27,7 @@ class TileReader {
   const std::byte* data_;
   DType dtype_;
   RowWalk<1> walk_;
+  int64_t first_ = 0;
 };
 using TileReaders = SmallVector<TileReader, 4>;
 

@@ -13,8 +13,13 @@ void convert_layouts(Graph& graph, const Backend& backend);
 void share_common_subexpressions(Graph& graph);
 /// Joins elementwise nodes, and the reductions that follow them, into regions.
 void fuse_regions(Graph& graph);
-/// Lets a matmul or convolution run the region that follows it on each part of its result while that is in the cache.
+/// Makes one node of a matmul, a region that scales or masks, a softmax and a matmul.
+void fuse_attention(Graph& graph);
+/// Lets a matmul, convolution or normalisation run the region that follows it on each part of its result while that
+/// is in the cache.
 void fuse_epilogues(Graph& graph, const Backend& backend);
+/// Likewise lets a normalisation's gradient run the region that makes its cotangent, just before it reads each part.
+void fuse_prologues(Graph& graph, const Backend& backend);
 /// Joins the optimizer's steps for all weights into one node.
 void join_updates(Graph& graph);
 

@@ -17,6 +17,17 @@ Use in_output_order(const Graph& graph, const Use& input, const Use& output) {
 
 }  // namespace
 
+bool is_plain_region(const Graph::Node& node) {
+  if (node.primitive != &kFused) return false;
+  const auto& fusion = node.attrs.as<Fusion>();
+  return !fusion.head && !fusion.consumer && !fusion.tail;
+}
+
+bool is_flat_input(const Graph& graph, const Graph::Node& region, int input) {
+  const Use& use = region.inputs[input];
+  return use.layout.is_row_major() && graph.is_whole(use) && Graph::reads_once(region, input);
+}
+
 Graph::Node region_node(const Graph& graph, std::span<const Graph::Node* const> members,
                         const std::vector<bool>& is_stored, const std::optional<Fusion::Tail>& tail) {
   Graph::Node fused{&kFused};
