@@ -58,6 +58,7 @@ const Primitive kConv{
         },
     .reads = {input_bit(1), input_bit(0)},
     .decompose = [](const Call& call) -> Tensors {
+      if (is_half(call.inputs[0].dtype())) return apply_widened(call);
       const auto& conv = call.attrs.as<ConvAttrs>();
       const Tensor rows = matmul(weight_matrices(call.inputs[1], conv.groups), patch_matrices(call.inputs[0], conv));
       const Tensor output = reshape(rows, output_shape(call));
@@ -82,6 +83,7 @@ const Primitive kConvGradInput{
     },
     .reads = {input_bit(1), input_bit(0)},
     .decompose = [](const Call& call) -> Tensors {
+      if (is_half(call.inputs[0].dtype())) return apply_widened(call);
       const auto& conv = call.attrs.as<ConvAttrs>();
       const Tensor patches =
           matmul(swap_axes(weight_matrices(call.inputs[1], conv.groups), 1, 2), output_matrices(call.inputs[0], conv));
@@ -104,6 +106,7 @@ const Primitive kConvGradWeight{
     },
     .reads = {input_bit(1), input_bit(0)},
     .decompose = [](const Call& call) -> Tensors {
+      if (is_half(call.inputs[0].dtype())) return apply_widened(call);
       const auto& conv = call.attrs.as<ConvAttrs>();
       const Tensor per_sample =
           matmul(output_matrices(call.inputs[1], conv), swap_axes(patch_matrices(call.inputs[0], conv), 2, 3));
@@ -155,7 +158,7 @@ Tensor conv(const Tensor& x, const Tensor& weight, const Tensor& bias, const Dim
   check_operands(x, weight, bias, groups, false);
   const Attrs attrs(
       ConvAttrs{make_window(input, spatial_shape(weight, input.size()), stride, padding, dilation), groups});
-  return cast(convolve(widen(x), widen(weight), attrs, bias ? widen(bias) : bias), x.dtype());
+  return convolve(x, weight, attrs, bias);
 }
 
 Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Tensor& bias, const Dims& stride,
@@ -183,8 +186,8 @@ Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Tensor& bias,
     }
   }
   const Attrs attrs(ConvAttrs{make_window(output, kernel, stride, padding, dilation), groups});
-  const Tensor image = image_gradient(widen(x), widen(weight), attrs);
-  return cast(bias ? image + per_channel(bias, input.size()) : image, x.dtype());
+  const Tensor image = image_gradient(x, weight, attrs);
+  return bias ? image + per_channel(bias, input.size()) : image;
 }
 
 }  // namespace sorus::ops

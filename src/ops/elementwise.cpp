@@ -193,4 +193,11 @@ Tensor select(const Tensor& condition, const Operand& a, const Operand& b) {
 
 Tensor cast(const Tensor& x, DType dtype) { return x.dtype() == dtype ? x : apply_one(kCast, {x}, Attrs(dtype)); }
 
+Tensors apply_widened(const Call& call) {
+  if (!is_half(call.inputs[0].dtype())) fail(ErrorKind::NotImplemented, "this device cannot run the op.");
+  Tensors inputs;
+  for (const Tensor& input : call.inputs) inputs.push_back(widen(input));
+  return {cast(apply(call.primitive, inputs, call.attrs)[0], call.inputs[0].dtype())};
+}
+
 }  // namespace sorus::ops

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ir/element_op.h"
-#include "tensor/tensor.h"
+#include "ir/primitive.h"
 
 namespace sorus::ops {
 
@@ -56,6 +55,8 @@ Tensor select(const Tensor& condition, const Operand& a, const Operand& b);
 Tensor cast(const Tensor& x, DType dtype);
 /// Half-precision values as float32; any others as they are.
 inline Tensor widen(const Tensor& x) { return cast(x, compute_type(x.dtype())); }
+/// The decomposition of a half-precision call that the backend declined: the same call in float32.
+Tensors apply_widened(const Call& call);
 
 }  // namespace sorus::ops
 

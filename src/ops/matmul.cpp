@@ -44,13 +44,13 @@ const Primitive kMatmul{
         },
     .derivative = matmul_derivative,
     .reads = {input_bit(1), input_bit(0)},
+    .decompose = apply_widened,
 };
 
 Tensor multiply(const Tensor& a, const Tensor& b, bool transpose_b, const Tensor& bias) {
   static const std::array attrs{Attrs(MatmulAttrs{false}), Attrs(MatmulAttrs{true})};
-  Tensors inputs{widen(a), widen(b)};
-  if (bias) inputs.push_back(widen(bias));
-  return cast(apply(kMatmul, inputs, attrs[transpose_b ? 1 : 0])[0], a.dtype());
+  const Attrs& chosen = attrs[transpose_b ? 1 : 0];
+  return bias ? apply_one(kMatmul, {a, b, bias}, chosen) : apply_one(kMatmul, {a, b}, chosen);
 }
 
 /// One tall product is faster than a batch of short ones, and needs no sum for the gradient of `b`.

@@ -8,7 +8,7 @@
 namespace sorus::testing {
 namespace {
 
-/// What a new device starts as: no kernel for any primitive that has a decomposition.
+/// What a new device starts as: matmul, and no kernel for any other primitive that has a decomposition.
 class MinimalBackend final : public Backend {
  public:
   MinimalBackend() { set_backend(*this); }
@@ -16,7 +16,7 @@ class MinimalBackend final : public Backend {
 
   Allocator& allocator() override { return host_allocator(); }
   const Kernel* find_kernel(const Primitive& primitive) const override {
-    if (primitive.decompose == nullptr) return cpu_backend().find_kernel(primitive);
+    if (primitive.decompose == nullptr || primitive.name == "matmul") return cpu_backend().find_kernel(primitive);
     ++declined;
     return nullptr;
   }

@@ -5,13 +5,17 @@ namespace sorus {
 namespace cpu {
 namespace {
 
+bool has_no_empty_input(const Call& call) {
+  return std::all_of(call.inputs.begin(), call.inputs.end(), [](const Tensor& input) { return input.numel() > 0; });
+}
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend() {
     for (const auto add :
-         {add_fused_kernels, add_recurrent_kernels, add_movement_kernels, add_gather_kernels, add_reduce_kernels,
-          add_axis_kernels, add_matmul_kernels, add_conv_kernels, add_pool_kernels, add_softmax_kernels,
-          add_normalize_kernels, add_optimizer_kernels, add_random_kernels, add_custom_kernels}) {
+         {add_attention_kernels, add_fused_kernels, add_recurrent_kernels, add_movement_kernels, add_gather_kernels,
+          add_reduce_kernels, add_axis_kernels, add_matmul_kernels, add_conv_kernels, add_pool_kernels,
+          add_softmax_kernels, add_normalize_kernels, add_optimizer_kernels, add_random_kernels, add_custom_kernels}) {
       add(kernels_);
     }
   }
@@ -34,9 +38,10 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-bool accepts_float32(const Call& call) {
-  return call.inputs[0].dtype() == DType::Float32 &&
-         std::all_of(call.inputs.begin(), call.inputs.end(), [](const Tensor& input) { return input.numel() > 0; });
+bool accepts_float32(const Call& call) { return call.inputs[0].dtype() == DType::Float32 && has_no_empty_input(call); }
+
+bool accepts_bfloat16(const Call& call) {
+  return call.inputs[0].dtype() == DType::BFloat16 && has_no_empty_input(call) && has_bfloat16_instructions();
 }
 
 }  // namespace cpu

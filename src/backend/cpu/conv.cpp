@@ -4,6 +4,7 @@
 #include "backend/cpu/onednn.h"
 #include "backend/cpu/simd/kernels.h"
 #include "backend/cpu/strided.h"
+#include "backend/cpu/tiles.h"
 #include "backend/cpu/winograd.h"
 #include "base/parallel.h"
 
@@ -16,18 +17,17 @@ using onednn::Plan;
 
 enum class Pass : uint8_t { Forward, ForwardWithBias, Input, Weight };
 
-Desc describe(const Layout& layout) {
-  return {dims_of(layout.shape), dnnl::memory::data_type::f32, dims_of(layout.strides)};
-}
-
-Plan make_plan(Pass pass, const ConvAttrs& conv, const Dims& image_shape, const Dims& output_shape) {
+Plan make_plan(Pass pass, DType dtype, const ConvAttrs& conv, const Dims& image_shape, const Dims& output_shape) {
   const Window& window = conv.window;
   Dims weight_shape = joined({output_shape[1] / conv.groups, image_shape[1] / conv.groups}, window.kernel);
   if (conv.groups > 1) weight_shape.insert(0, conv.groups);
+  const auto describe = [&](const Layout& layout) { return onednn::describe(dtype, layout); };
+  const DType weight_type = pass == Pass::Weight ? DType::Float32 : dtype;  // partial sums keep their precision
   const Desc image = describe(Layout::channels_last(image_shape));
   const Desc output = describe(Layout::channels_last(output_shape));
-  const Desc weight = describe(Layout::row_major(weight_shape));
-  const Desc any_weight(dims_of(weight_shape), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any);
+  const Desc weight = onednn::describe(weight_type, Layout::row_major(weight_shape));
+  const Desc any_weight(dims_of(weight_shape), onednn::type_of(dtype), dnnl::memory::format_tag::any);
+  const Desc any_gradient(dims_of(weight_shape), onednn::type_of(weight_type), dnnl::memory::format_tag::any);
   const Desc bias = pass == Pass::ForwardWithBias ? describe(Layout::row_major({output_shape[1]})) : Desc();
 
   dnnl::memory::dims gaps;
@@ -46,8 +46,8 @@ Plan make_plan(Pass pass, const ConvAttrs& conv, const Dims& image_shape, const 
   }
   if (pass == Pass::Weight) {
     return {
-        dnnl::convolution_backward_weights::primitive_desc(onednn::engine(), kDirect, image, any_weight, output, stride,
-                                                           gaps, before, after, forward, onednn::attributes()),
+        dnnl::convolution_backward_weights::primitive_desc(onednn::engine(), kDirect, image, any_gradient, output,
+                                                           stride, gaps, before, after, forward, onednn::attributes()),
         {{DNNL_ARG_SRC, image}, {DNNL_ARG_DIFF_WEIGHTS, weight, true}, {DNNL_ARG_DIFF_DST, output}}};
   }
   std::vector<Plan::Argument> arguments{
@@ -63,26 +63,27 @@ void run_with_onednn(Pass pass, const ConvAttrs& conv, const Tensor& image, cons
   const int64_t batch = image.size(0);
   const int64_t work = output.numel() * (weight.numel() / weight.size(0)) / 8;
   const int64_t shares = work < kParallelWork ? 1 : std::min<int64_t>(batch, kernel_threads());
-  const Tensor partial =
-      pass == Pass::Weight && shares > 1 ? Tensor::empty(weight.dtype(), {shares, weight.numel()}) : Tensor();
+  const Tensor partial = pass == Pass::Weight ? Tensor::empty(DType::Float32, {shares, weight.numel()}) : Tensor();
   parallel_for(shares, kParallelWork, [&](int64_t first_share, int64_t last_share) {
     for (int64_t share = first_share; share < last_share; ++share) {
       const int64_t first = batch * share / shares;
       Dims images = image.shape();
       Dims outputs = output.shape();
       images[0] = outputs[0] = batch * (share + 1) / shares - first;
-      onednn::PlanKey key{static_cast<int64_t>(pass), conv.groups, output.size(1)};
+      onednn::PlanKey key{static_cast<int64_t>(pass), static_cast<int64_t>(image.dtype()), conv.groups, output.size(1)};
       for (const Dims& part : {images, window.kernel, window.stride, window.dilation, window.before, window.after}) {
         key.append(part.begin(), part.end());
       }
-      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, conv, images, outputs); })
-          .run({image.data<float>() + first * (image.numel() / batch),
-                partial ? partial.data<float>() + share * weight.numel() : weight.data<float>(),
-                output.data<float>() + first * (output.numel() / batch), bias ? bias.data() : nullptr});
+      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, image.dtype(), conv, images, outputs); })
+          .run({image.data() + first * (image.bytes() / batch),
+                partial ? partial.data() + share * (partial.bytes() / shares) : weight.data(),
+                output.data() + first * (output.bytes() / batch), bias ? bias.data() : nullptr});
     }
   });
-  if (partial)
-    simd().column_sums(weight.data<float>(), partial.data<float>(), {shares, weight.numel()}, weight.numel());
+  if (!partial) return;
+  auto* sums = partial.data<float>();
+  simd().column_sums(sums, sums, {shares, weight.numel()}, weight.numel());
+  cast_tile(DType::Float32, weight.dtype())(weight.data(), sums, nullptr, nullptr, weight.numel());
 }
 
 /// Each pass reads two of image, weight and output, and writes the third.
@@ -92,7 +93,7 @@ void run_pass(Pass pass, const Call& call, const Tensor& image, const Tensor& we
   const Window& window = conv.window;
   const int64_t in_channels = image.size(1);
   const int64_t out_channels = output.size(1);
-  if (conv.groups > 1) return run_with_onednn(pass, conv, image, weight, output, bias);
+  if (conv.groups > 1 || is_half(image.dtype())) return run_with_onednn(pass, conv, image, weight, output, bias);
   const auto choose = [&](auto by_winograd, auto for_narrow, auto in_general) {
     if (winograd::pays(window, image.size(0), in_channels, out_channels)) return by_winograd;
     const auto suits = pass == Pass::Input ? narrow::suits_input : narrow::suits_output;
@@ -127,7 +128,7 @@ bool accepts(const Call& call) {
   for (size_t i = 0; i < window.kernel.size(); ++i) {
     if (std::max(window.before[i], window.after[i]) > (window.kernel[i] - 1) * window.dilation[i]) return false;
   }
-  return accepts_float32(call);
+  return accepts_float32(call) || accepts_bfloat16(call);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace sorus::cpu {
 /// By the name of their primitive.
 using KernelTable = std::unordered_map<std::string_view, Kernel>;
 
+void add_attention_kernels(KernelTable& table);
 void add_fused_kernels(KernelTable& table);
 void add_recurrent_kernels(KernelTable& table);
 void add_movement_kernels(KernelTable& table);
@@ -36,6 +37,14 @@ void run_then_finish(const Call& call, TensorSpan outputs, const Epilogue& epilo
   finish(outputs[0], epilogue);
 }
 
+template <void (*Run)(const Call&, TensorSpan, const Epilogue&)>
+void run_alone(const Call& call, TensorSpan outputs) {
+  Run(call, outputs, {});
+}
+
+bool has_bfloat16_instructions();
+/// The processor has those, the first input is bfloat16, and no input is empty.
+bool accepts_bfloat16(const Call& call);
 /// For fast paths: the first input is float32, and no input is empty.
 bool accepts_float32(const Call& call);
 

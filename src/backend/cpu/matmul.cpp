@@ -1,5 +1,6 @@
 #include "backend/cpu/gemm.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/matmul_bfloat16.h"
 #include "backend/cpu/merge.h"
 #include "backend/cpu/strided.h"
 #include "base/parallel.h"
@@ -55,7 +56,7 @@ MatrixView matrix_at(const Tensor& x, int64_t offset) {
   return {x.data<float>() + offset, x.strides()[x.rank() - 2], x.strides().back()};
 }
 
-void matmul_with_epilogue(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
+void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
   const Tensor& out = outputs[0];
   const Tensor& a = call.inputs[0];
   Tensor b = call.inputs[1];
@@ -66,6 +67,10 @@ void matmul_with_epilogue(const Call& call, TensorSpan outputs, const Epilogue& 
   }
   const Tensor bias = call.inputs.size() > 2 ? row_major(call.inputs[2]) : Tensor();
 
+  if (out.dtype() == DType::BFloat16) {
+    matmul_bfloat16(a, b, bias, out);
+    return finish(out, epilogue);
+  }
   if (out.dtype() == DType::Float32 && a.size(-1) > 0) {
     for_each_product(a, b, out, [&](int64_t in_a, int64_t in_b, int64_t in_out) {
       const int64_t columns = out.size(-1);
@@ -97,12 +102,15 @@ void matmul_with_epilogue(const Call& call, TensorSpan outputs, const Epilogue& 
   finish(out, epilogue);
 }
 
-void matmul(const Call& call, TensorSpan outputs) { matmul_with_epilogue(call, outputs, {}); }
+/// Batches and products of a few rows gain nothing from bfloat16 instructions.
+bool accepts(const Call& call) {
+  const Tensor& a = call.inputs[0];
+  return !is_half(a.dtype()) ||
+         (accepts_bfloat16(call) && a.rank() == 2 && call.inputs[1].rank() == 2 && a.size(0) >= 16);
+}
 
 }  // namespace
 
-void add_matmul_kernels(KernelTable& table) {
-  table["matmul"] = {.run = matmul, .run_with_epilogue = matmul_with_epilogue};
-}
+void add_matmul_kernels(KernelTable& table) { table["matmul"] = {run_alone<matmul>, accepts, 0, matmul}; }
 
 }  // namespace sorus::cpu

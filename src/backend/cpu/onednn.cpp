@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "backend/cpu/kernels.h"
 #include "base/error.h"
 #include "tensor/storage.h"
 
@@ -50,6 +51,14 @@ dnnl::primitive_attr attributes() {
 }
 
 dnnl::memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
+
+dnnl::memory::data_type type_of(DType dtype) {
+  return dtype == DType::BFloat16 ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32;
+}
+
+dnnl::memory::desc describe(DType dtype, const Layout& layout) {
+  return {dims_of(layout.shape), type_of(dtype), dims_of(layout.strides)};
+}
 
 Plan::Plan(const dnnl::primitive_desc& description, const std::vector<Argument>& arguments)
     : primitive_(description), stream_(engine()), scratchpad_(unbound(description.scratchpad_desc())) {
@@ -112,3 +121,9 @@ Plan& cached_plan(PlanKey key, const std::function<Plan()>& make) {
 }
 
 }  // namespace sorus::cpu::onednn
+
+bool sorus::cpu::has_bfloat16_instructions() {
+  constexpr auto kNeeded = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  static const bool has = (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kNeeded) == kNeeded;
+  return has;
+}

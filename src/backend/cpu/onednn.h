@@ -4,7 +4,8 @@
 #include <oneapi/dnnl/dnnl.hpp>
 #include <vector>
 
-#include "base/dims.h"
+#include "base/dtype.h"
+#include "tensor/layout.h"
 
 namespace sorus::cpu::onednn {
 
@@ -12,6 +13,10 @@ const dnnl::engine& engine();
 /// Asks for scratch memory to come from our allocator.
 dnnl::primitive_attr attributes();
 dnnl::memory::dims dims_of(const Dims& dims);
+
+/// For float32 and bfloat16.
+dnnl::memory::data_type type_of(DType dtype);
+dnnl::memory::desc describe(DType dtype, const Layout& layout);
 
 /// A primitive for one set of shapes, with the reorders between our layouts and those that it chose.
 class Plan {

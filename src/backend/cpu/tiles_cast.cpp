@@ -3,6 +3,11 @@
 namespace sorus::cpu {
 
 TileFunction cast_tile(DType from, DType to) {
+  TileFunction tuned = nullptr;
+  if (is_half(from) && to == DType::Float32)
+    tuned = from == DType::Float16 ? simd().from_float16 : simd().from_bfloat16;
+  if (is_half(to) && from == DType::Float32) tuned = to == DType::Float16 ? simd().to_float16 : simd().to_bfloat16;
+  if (tuned != nullptr) return tuned;
   return visit_dtype(from, [&]<class From>() {
     return visit_dtype(to, []<class To>() { return tile_of<From>([](From x) { return convert<To>(x); }); });
   });

@@ -71,6 +71,10 @@ struct SimdKernels {
   const char* name;
   /// Null where the generic loop serves.
   TileFunction tiles[kElementOpCount];
+  TileFunction from_float16;
+  TileFunction to_float16;
+  TileFunction from_bfloat16;
+  TileFunction to_bfloat16;
 
   int64_t panel_width;
   /// Lays `b` out as panels of (block.rows, panel_width), one after another. The last vector is padded with zeros.
