@@ -46,7 +46,7 @@ FAULTS = (
     Fault(
         "an epilogue overwrites a result with a later reader",
         "compiler/passes/epilogues.cpp",
-        "last_reader[input.value] > index",
+        "readers[value] > 1",
         "false",
     ),
     Fault("a first run frees what a failure must restore", "compiler/interpreter.cpp", "position - 1", "0"),

@@ -28,7 +28,8 @@ std::set<std::string> skipped_passes() {
 
 std::string describe_work(const Graph::Node& node) {
   if (node.primitive->joins) {
-    return message(node.primitive->name, " of ", node.outputs.size() / node.primitive->updated_inputs, " weights");
+    const size_t count = node.outputs.size() / node.primitive->updated_inputs;
+    return message(node.primitive->name, " of ", count, count == 1 ? " weight" : " weights");
   }
   if (node.primitive == &kAttention) return "attention: matmul + softmax + matmul";
   if (node.primitive != &kFused) return std::string(node.primitive->name);
@@ -65,8 +66,8 @@ Executable::Executable(Graph graph, Backend& backend) : backend_(backend), graph
 
 Tensor Executable::window_on(const Graph::Use& use) {
   auto storage = Ref<Storage>::make(nullptr, 0, nullptr);
-  windows_.push_back(
-      {storage.get(), plan_.places[use.value], use.offset_slot, static_cast<int64_t>(size_of(use.dtype))});
+  windows_.push_back({storage.get(), plan_.places[use.value], use.offset_slot, static_cast<int64_t>(size_of(use.dtype)),
+                      graph_.values[use.value].is_input});
   return {use.dtype, use.layout, std::move(storage)};
 }
 
@@ -78,10 +79,11 @@ std::optional<Executable::Failure> Executable::run(const Bindings& bindings) {
     for (const int result : plan_.results) {
       if (plan_.places[result].owner == result) storages[result]->allocate(backend_.allocator());
     }
-    for (const auto& [storage, place, offset_slot, element_bytes] : windows_) {
+    for (const auto& [storage, place, offset_slot, element_bytes, shows_input] : windows_) {
       auto* base = static_cast<std::byte*>((place.owner == Graph::kNone ? arena : *storages[place.owner]).data());
       const int64_t offset = offset_slot == Graph::kNone ? 0 : bindings.offsets[offset_slot];
-      storage->point_at(base + place.offset + offset * element_bytes);
+      storage->point_at(base + place.offset + offset * element_bytes,
+                        shows_input ? storages[place.owner].get() : nullptr);
     }
     for (; next < steps_.size(); ++next) {
       const Step& step = steps_[next];

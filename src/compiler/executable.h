@@ -43,6 +43,7 @@ class Executable {
     MemoryPlan::Place place;
     int offset_slot;
     int64_t element_bytes;
+    bool shows_input;
   };
   Tensor window_on(const Graph::Use& use);
 

@@ -42,6 +42,7 @@ Tensors run_now(const Kernel& kernel, const Call& call, Specs specs, Donations d
   Tensors outputs;
   for (size_t i = 0; i < specs.size(); ++i) {
     const bool donated = has_work && is_donated(donations, i) && call.inputs[i].layout().steps_like(specs[i].layout);
+    if (donated) call.inputs[i].storage()->drop_derived_forms();
     outputs.push_back(
         donated ? call.inputs[i].with_layout(call.inputs[i].layout())
                 : Tensor::allocate(specs[i].dtype, std::move(specs[i].layout), current_backend().allocator()));

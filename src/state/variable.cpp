@@ -119,7 +119,10 @@ Variable::Lease Variable::lease() {
 }
 
 void Variable::store(Tensor value) {
-  if (weight_id_ != 0) value = ops::contiguous(value).with_id(weight_id_);
+  if (weight_id_ != 0) {
+    value = ops::contiguous(value).with_id(weight_id_);
+    value.storage()->allow_derived_forms();
+  }
   if (Recorder* recorder = Recorder::current(); recorder != nullptr && value_)
     recorder->note_write(*this, this->value());
   restore(std::move(value));

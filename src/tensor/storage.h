@@ -7,6 +7,7 @@
 
 #include "base/allocator.h"
 #include "base/ref.h"
+#include "tensor/derived.h"
 
 namespace sorus {
 
@@ -28,7 +29,10 @@ class Storage final : public RefCounted {
   Storage(void* memory, size_t bytes, std::shared_ptr<void> owner);
   /// Pending: it has no memory until its producer, for whom `ticket` names it, gives it some.
   Storage(Producer& producer, int ticket, size_t bytes);
-  ~Storage() { free_memory(); }
+  ~Storage() {
+    free_memory();
+    delete derived_forms_.load(std::memory_order_acquire);
+  }
 
   void* data() const { return data_; }
   size_t bytes() const { return bytes_; }
@@ -43,6 +47,20 @@ class Storage final : public RefCounted {
     if (!is_ready()) await_producer();
   }
 
+  /// Lets backends keep derived forms of the values. For weights.
+  void allow_derived_forms() {
+    if (derived_forms_.load(std::memory_order_acquire) == nullptr)
+      derived_forms_.store(new DerivedForms(), std::memory_order_release);
+  }
+  /// Null where none may be kept.
+  DerivedForms* derived_forms() const { return exposed() ? nullptr : derived_forms_.load(std::memory_order_acquire); }
+  /// To be called before the values are overwritten.
+  void drop_derived_forms() {
+    if (DerivedForms* forms = derived_forms()) forms->clear();
+  }
+  /// The storage whose unchanged values this one shows: itself, unless it was pointed at another's.
+  const Storage& original() const { return original_ != nullptr ? *original_ : *this; }
+
   // For producers.
   const Producer* producer() const { return producer_; }
   int ticket() const { return ticket_; }
@@ -52,7 +70,10 @@ class Storage final : public RefCounted {
   void take_memory(Storage& from);
   void free_memory();
   /// Looks at memory that someone else keeps alive.
-  void point_at(void* memory) { data_ = memory; }
+  void point_at(void* memory, const Storage* original = nullptr) {
+    data_ = memory;
+    original_ = original;
+  }
   void set_ready() { state_.store(State::Ready, std::memory_order_release); }
   void set_failed(std::exception_ptr failure);
 
@@ -66,6 +87,8 @@ class Storage final : public RefCounted {
   size_t bytes_;
   Allocator* allocator_ = nullptr;
   std::shared_ptr<void> owner_;
+  std::atomic<DerivedForms*> derived_forms_{nullptr};
+  const Storage* original_ = nullptr;
   Producer* producer_ = nullptr;
   std::exception_ptr failure_;
   int ticket_ = 0;
@@ -77,7 +100,10 @@ class Storage final : public RefCounted {
 /// Keeps a storage alive and exposed.
 class Exposure {
  public:
-  explicit Exposure(Ref<Storage> storage) : storage_(std::move(storage)) { ++storage_->exposures_; }
+  explicit Exposure(Ref<Storage> storage) : storage_(std::move(storage)) {
+    storage_->drop_derived_forms();
+    ++storage_->exposures_;
+  }
   Exposure(const Exposure&) = delete;
   Exposure& operator=(const Exposure&) = delete;
   ~Exposure() { --storage_->exposures_; }

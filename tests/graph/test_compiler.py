@@ -13,7 +13,18 @@ from sorus import _core, nn, ops
 from .helpers import Classifier, assert_same, batch, in_new_thread, kernels_of, random_tensor
 
 X = random_tensor(64, 64)
-PASSES = ("dead_code", "layout", "common", "fusion", "epilogues", "updates", "in_place", "arena")
+PASSES = (
+    "dead_code",
+    "layout",
+    "common",
+    "fusion",
+    "attention",
+    "epilogues",
+    "prologues",
+    "updates",
+    "in_place",
+    "arena",
+)
 
 
 def python(script, **environment):

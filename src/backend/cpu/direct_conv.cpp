@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backend/cpu/gemm.h"
+#include "backend/cpu/reuse.h"
 #include "backend/cpu/strided.h"
 #include "base/parallel.h"
 
@@ -111,6 +112,11 @@ class PackedWeight {
   Storage memory_;
 };
 
+std::shared_ptr<const PackedWeight> packed_weight(const Tensor& weight, bool reversed) {
+  return packing_of<PackedWeight>(weight, reversed ? Packing::ReversedTaps : Packing::Taps,
+                                  [&] { return std::make_shared<PackedWeight>(weight, reversed); });
+}
+
 /// Some pixels of each image of a batch.
 struct Pixels {
   float* data;
@@ -198,7 +204,7 @@ void forward(const Window& window, const Tensor& image, const Tensor& weight, co
   multiply({x.data<float>(), x.strides()[0], grid(x, window.output, window.stride, rank)},
            {output.data<float>(), pixels * output.size(1), steps(pixels, output.size(1))}, x.size(0),
            group_taps(steps(std::ssize(reads), taps_in_run), reads, taps_in_run, x.size(1)),
-           PackedWeight(weight, false), bias ? bias.data<float>() : nullptr);
+           *packed_weight(weight, false), bias ? bias.data<float>() : nullptr);
 }
 
 void input_gradient(const Window& window, const Tensor& image, const Tensor& weight, const Tensor& output) {
@@ -212,7 +218,7 @@ void input_gradient(const Window& window, const Tensor& image, const Tensor& wei
         std::max<int64_t>((window.input[i] - 1 + window.before[i]) / window.stride[i] + 1 - window.output[i], 0));
   }
   const Tensor g = padded(output, before, after);
-  const PackedWeight packed(weight, true);
+  const auto packed = packed_weight(weight, true);
   const Dims strides = Layout::channels_last(image.shape()).strides;
   bool is_zeroed = false;
 
@@ -254,7 +260,7 @@ void input_gradient(const Window& window, const Tensor& image, const Tensor& wei
                    [&](int64_t first, int64_t last) { std::fill_n(image.data<float>() + first, last - first, 0.0F); });
     }
   } while (next_position(phase, counts));
-  for (const auto& [from, to, groups] : phases) multiply(from, to, g.size(0), groups, packed, nullptr);
+  for (const auto& [from, to, groups] : phases) multiply(from, to, g.size(0), groups, *packed, nullptr);
 }
 
 void weight_gradient(const Window& window, const Tensor& image, const Tensor& weight, const Tensor& output) {

@@ -50,9 +50,10 @@ void multiply_by_dots(const PanelProduct& p) {
   }
 }
 
-void gemm_on_this_thread(const PanelProduct& p, int64_t first_row, const Epilogue& rows_done) {
+/// `packed`, unless null, is the panel in which this part of b begins.
+void gemm_on_this_thread(const PanelProduct& p, MatrixView packed, int64_t first_row, const Epilogue& rows_done) {
   const SimdKernels& kernels = simd();
-  if (p.rows <= 4 && p.a.across == 1 && p.b.down == 1 && p.depth >= 32) {
+  if (!packs_operand(p)) {
     multiply_by_dots(p);
     if (rows_done) rows_done(first_row, first_row + p.rows);
     return;
@@ -72,13 +73,13 @@ void gemm_on_this_thread(const PanelProduct& p, int64_t first_row, const Epilogu
     const int64_t columns = std::min(column_block, p.columns - column);
     for (int64_t k = 0; k < p.depth; k += depth_block) {
       const int64_t depth = std::min(depth_block, p.depth - k);
-      kernels.pack_panels(panels, moved(p.b, k, column), {depth, columns});
+      if (packed.data == nullptr) kernels.pack_panels(panels, moved(p.b, k, column), {depth, columns});
       const int64_t strip_rows = even_blocks(p.rows, kStripRows, 6);
       for (int64_t row = 0; row < p.rows; row += strip_rows) {
         PanelProduct part = part_of(p, row, std::min(strip_rows, p.rows - row), column, columns);
         part.depth = depth;
         part.a = moved(part.a, 0, k);
-        part.b = {panels, width, width * depth};
+        part.b = packed.data != nullptr ? moved(packed, k, column / width) : MatrixView{panels, width, width * depth};
         if (k > 0) part.start = {part.c, part.c_down, 1};
         if (packs_a) {
           kernels.copy_rows(strip, kStripRows, part.a.data, part.a.across, {depth, part.rows});
@@ -107,7 +108,10 @@ int64_t cache_bytes() {
   return bytes;
 }
 
-void gemm(const PanelProduct& p, const Epilogue& rows_done) {
+bool packs_operand(const PanelProduct& p) { return p.rows > 4 || p.a.across != 1 || p.b.down != 1 || p.depth < 32; }
+
+void gemm(const PanelProduct& p, const Epilogue& rows_done, const PackedMatrix* packed) {
+  const MatrixView ready = packed != nullptr ? packed->panels() : MatrixView{};
   constexpr int64_t kProductsPerUnitOfWork = 24;
   // A pass over b is the least that a product costs, however few its rows.
   const int64_t column_cost = ceil_div(std::max<int64_t>(p.rows, 16) * p.depth, kProductsPerUnitOfWork);
@@ -118,12 +122,13 @@ void gemm(const PanelProduct& p, const Epilogue& rows_done) {
   const bool panels_split_evenly = panels >= threads && (panels % threads == 0 || panels >= 6 * threads);
   if (threads == 1 || p.rows >= 128 * threads || (!panels_split_evenly && p.rows >= 12 * threads)) {
     parallel_for(p.rows, column_cost * p.columns / p.rows + 1, [&](int64_t first, int64_t last) {
-      gemm_on_this_thread(part_of(p, first, last - first, 0, p.columns), first, rows_done);
+      gemm_on_this_thread(part_of(p, first, last - first, 0, p.columns), ready, first, rows_done);
     });
     return;
   }
   parallel_for(panels, column_cost * width, [&](int64_t first, int64_t last) {
-    gemm_on_this_thread(part_of(p, 0, p.rows, first * width, std::min(last * width, p.columns) - first * width), 0, {});
+    gemm_on_this_thread(part_of(p, 0, p.rows, first * width, std::min(last * width, p.columns) - first * width),
+                        moved(ready, 0, first), 0, {});
   });
   if (rows_done) parallel_for(p.rows, 2 * p.columns, rows_done);
 }

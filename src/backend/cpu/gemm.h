@@ -5,10 +5,6 @@
 
 namespace sorus::cpu {
 
-/// c = start + a b, in float32, where `b` is an ordinary matrix and the depth is not zero.
-/// `rows_done(first, last)` is called once on each range of rows when it is final.
-void gemm(const PanelProduct& product, const Epilogue& rows_done = {});
-
 /// A right-hand matrix that is laid out once for many products.
 class PackedMatrix {
  public:
@@ -21,6 +17,13 @@ class PackedMatrix {
   int64_t rows_;
   Storage memory_;
 };
+
+/// c = start + a b, in float32, where `b` is an ordinary matrix and the depth is not zero.
+/// `rows_done(first, last)` is called once on each range of rows when it is final. `packed` may hold all of `b`.
+void gemm(const PanelProduct& product, const Epilogue& rows_done = {}, const PackedMatrix* packed = nullptr);
+
+/// Whether such a product packs `b` at all.
+bool packs_operand(const PanelProduct& product);
 
 /// The bytes of one core's second-level cache.
 int64_t cache_bytes();

@@ -2,6 +2,7 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/matmul_bfloat16.h"
 #include "backend/cpu/merge.h"
+#include "backend/cpu/reuse.h"
 #include "backend/cpu/strided.h"
 #include "base/parallel.h"
 
@@ -77,15 +78,18 @@ void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
       const auto rows_done = [&](int64_t first, int64_t last) {
         epilogue(in_out + first * columns, in_out + last * columns);
       };
-      gemm({out.size(-2),
-            columns,
-            a.size(-1),
-            matrix_at(a, in_a),
-            matrix_at(b, in_b),
-            out.data<float>() + in_out,
-            columns,
-            {bias ? bias.data<float>() : nullptr, 0, 1}},
-           epilogue ? Epilogue(std::cref(rows_done)) : Epilogue());
+      const PanelProduct product{out.size(-2),
+                                 columns,
+                                 a.size(-1),
+                                 matrix_at(a, in_a),
+                                 matrix_at(b, in_b),
+                                 out.data<float>() + in_out,
+                                 columns,
+                                 {bias ? bias.data<float>() : nullptr, 0, 1}};
+      const auto pack = [&] { return std::make_shared<PackedMatrix>(product.b, Block{product.depth, columns}); };
+      const auto packed =
+          b.rank() == 2 && packs_operand(product) ? kept_packing<PackedMatrix>(b, Packing::Panels, pack) : nullptr;
+      gemm(product, epilogue ? Epilogue(std::cref(rows_done)) : Epilogue(), packed.get());
     });
     return;
   }

@@ -1,6 +1,7 @@
 #include "backend/cpu/denormals.h"
 #include "backend/cpu/gemm.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/reuse.h"
 #include "backend/cpu/strided.h"
 #include "base/parallel.h"
 
@@ -27,6 +28,13 @@ class Rows {
   int64_t batch_;
 };
 
+std::shared_ptr<const PackedMatrix> panels_of(const Tensor& b) {
+  return packing_of<PackedMatrix>(b, Packing::Panels, [&] {
+    return std::make_shared<PackedMatrix>(MatrixView{b.data<float>(), b.strides()[0], b.strides()[1]},
+                                          Block{b.size(0), b.size(1)});
+  });
+}
+
 /// One panel at a time, which the rows then share in the first-level cache.
 void multiply_by_panel(PanelProduct p) {
   const int64_t width = simd().panel_width;
@@ -41,7 +49,7 @@ void lstm(const Call& call, TensorSpan outputs) {
   const Tensor& weight = call.inputs[1];
   const int64_t steps = outputs[0].size(0);
   const int64_t width = weight.size(1);
-  const PackedMatrix packed({weight.data<float>(), weight.strides()[1], weight.strides()[0]}, {width, 4 * width});
+  const auto packed = panels_of(weight.with_layout(weight.layout().permute({1, 0})));
   const Rows given(call.inputs[0]);
   const Rows first_hidden(call.inputs[2]);
   const Rows first_cell(call.inputs[3]);
@@ -52,7 +60,7 @@ void lstm(const Call& call, TensorSpan outputs) {
     const FlushDenormals flush;
     for (int64_t t = 0; t < steps; ++t) {
       multiply_by_panel({last - first, 4 * width, width,
-                         t > 0 ? hidden.from(t - 1, first) : first_hidden.from(0, first), packed.panels(),
+                         t > 0 ? hidden.from(t - 1, first) : first_hidden.from(0, first), packed->panels(),
                          gates.at(t, first), 4 * width, given.from(t, first)});
       for (int64_t i = first; i < last; ++i) {
         simd().lstm({width, gates.at(t, i), t > 0 ? cells.at(t - 1, i) : first_cell.at(0, i)}, cells.at(t, i),
@@ -66,7 +74,7 @@ void lstm_grad(const Call& call, TensorSpan outputs) {
   const Tensor& weight = call.inputs[3];
   const int64_t steps = outputs[0].size(0);
   const int64_t width = weight.size(1);
-  const PackedMatrix packed({weight.data<float>(), weight.strides()[0], weight.strides()[1]}, {4 * width, width});
+  const auto packed = panels_of(weight);
   const Rows gates(call.inputs[0]);
   const Rows cells(call.inputs[1]);
   const Rows first_cell(call.inputs[2]);
@@ -93,7 +101,7 @@ void lstm_grad(const Call& call, TensorSpan outputs) {
                          dhidden.at(0, i), dcell.at(0, i), dgates.at(t, i));
       }
       multiply_by_panel(
-          {last - first, width, 4 * width, dgates.from(t, first), packed.panels(), dhidden.at(0, first), width, {}});
+          {last - first, width, 4 * width, dgates.from(t, first), packed->panels(), dhidden.at(0, first), width, {}});
     }
   });
 }

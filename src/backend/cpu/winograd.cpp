@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/cpu/gemm.h"
+#include "backend/cpu/reuse.h"
 #include "base/parallel.h"
 
 // In the transformed domain a convolution is 36 independent matrix products, one for each plane. What matters is
@@ -114,7 +115,7 @@ class Tiles {
 struct Correlation {
   Tiles<6> in;
   Tiles<4> out;
-  const float* weight;
+  const Tensor& weight;
   bool reversed;
   const float* bias;
 
@@ -128,13 +129,14 @@ struct Correlation {
     alignas(64) std::array<float, kAtOnce * kTaps * 64> taps;
     for (int64_t i = 0; i < depth; ++i) {
       if (reversed) {
-        kernels.pack_panels(taps.data(), {weight + ((k + i) * out.channels() + column) * kTaps, 1, kTaps},
+        kernels.pack_panels(taps.data(), {weight.data<float>() + ((k + i) * out.channels() + column) * kTaps, 1, kTaps},
                             {kTaps, count});
         kernels.winograd_kernel(to.planes(row + i, place), taps.data() + (kTaps - 1) * width, -width, count);
         continue;
       }
       if (i % kAtOnce == 0) {
-        kernels.pack_panels(taps.data(), {weight + (column * in.channels() + k + i) * kTaps, 1, in.channels() * kTaps},
+        kernels.pack_panels(taps.data(),
+                            {weight.data<float>() + (column * in.channels() + k + i) * kTaps, 1, in.channels() * kTaps},
                             {std::min(kAtOnce, depth - i) * kTaps, count});
       }
       kernels.winograd_kernel(to.planes(row + i, place), taps.data() + i % kAtOnce * kTaps * width, width, count);
@@ -183,10 +185,15 @@ void correlate_by_tiles(const Correlation& job) {
   const int64_t width = simd().panel_width;
   const int64_t depth = job.in.channels();
   const int64_t columns = job.out.channels();
-  const Transformed kernels(depth, columns, width);
-  parallel_for(depth, kPlanes * columns, [&](int64_t first, int64_t last) {
-    for (int64_t c = 0; c < columns; c += width) job.transform_kernels(kernels, first, c, first, last - first, c);
-  });
+  const auto transformed =
+      packing_of<Transformed>(job.weight, job.reversed ? Packing::ReversedWinograd : Packing::Winograd, [&] {
+        auto all = std::make_shared<Transformed>(depth, columns, width);
+        parallel_for(depth, kPlanes * columns, [&](int64_t first, int64_t last) {
+          for (int64_t c = 0; c < columns; c += width) job.transform_kernels(*all, first, c, first, last - first, c);
+        });
+        return all;
+      });
+  const Transformed& kernels = *transformed;
 
   const int64_t block = tiles_at_once(depth + kernels.panel(), 24);
   parallel_for(job.in.count(), depth * columns, [&](int64_t first, int64_t last) {
@@ -330,7 +337,7 @@ void forward(const Window& window, const Tensor& image, const Tensor& weight, co
              const Tensor& output) {
   correlate({{image, window.output, window.before[0], window.before[1]},
              {output, window.output, 0, 0},
-             weight.data<float>(),
+             weight,
              false,
              bias ? bias.data<float>() : nullptr});
 }
@@ -338,7 +345,7 @@ void forward(const Window& window, const Tensor& image, const Tensor& weight, co
 void input_gradient(const Window& window, const Tensor& image, const Tensor& weight, const Tensor& output) {
   correlate({{output, window.input, 2 - window.before[0], 2 - window.before[1]},
              {image, window.input, 0, 0},
-             weight.data<float>(),
+             weight,
              true,
              nullptr});
 }
