@@ -37,9 +37,13 @@ bool Layout::is_row_major() const {
 
 bool Layout::is_dense() const { return is_row_major() || permute(order()).is_row_major(); }
 
-bool Layout::is_broadcast() const {
-  for (size_t i = 0; i < rank(); ++i) {
-    if (strides[i] == 0 && shape[i] > 1) return true;
+bool Layout::may_overlap() const {
+  const Dims axes = order();
+  int64_t reach = 0;
+  for (size_t i = rank(); i-- > 0;) {
+    if (shape[axes[i]] == 1) continue;
+    if (std::abs(strides[axes[i]]) <= reach) return true;
+    reach += std::abs(strides[axes[i]]) * (shape[axes[i]] - 1);
   }
   return false;
 }

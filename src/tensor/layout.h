@@ -22,8 +22,8 @@ struct Layout {
   bool is_row_major() const;
   /// Whether the elements fill one block of memory, in any order of the axes.
   bool is_dense() const;
-  /// Whether several elements share one address because of a zero stride.
-  bool is_broadcast() const;
+  /// False if the strides prove that no two elements share an address.
+  bool may_overlap() const;
   /// Whether `other`, which has the same shape, steps through memory in the same way.
   bool steps_like(const Layout& other) const;
   /// The axes from the outermost in memory to the innermost.

@@ -56,13 +56,14 @@ def test_scores_that_are_needed_elsewhere_are_kept():
 )
 def test_a_normalisation_takes_its_residual_and_activation_along(layer, shape):
     layer.set_train()
-    weights = layer(noise(*shape)) * 0.5
+    skip = layer(noise(*shape)) * 1.5  # laid out as the layer's output is
 
     def block(x, skip):
-        return ops.silu(layer(x) + skip) * weights
+        # The slice keeps the sum from taking the region for itself.
+        return ops.silu(layer(x) + skip)[1:].mean().square() * 1000
 
     gradient = ms.value_and_grad(block, 0, layer.trainable_params())
-    kernels = kernels_that_agree(gradient, noise(*shape), weights * 3)
+    kernels = kernels_that_agree(gradient, noise(*shape), skip)
     assert any(kernel.startswith("normalize + add + silu") for kernel in kernels)
     assert any(kernel.endswith("silu_grad + normalize_grad") for kernel in kernels)
 
@@ -94,7 +95,9 @@ def test_a_packed_weight_is_never_stale(make, shape, write, mode):
     layer, x = make(), noise(*shape)
     for _ in range(3):
         fresh = make()
-        ms.load_param_into_net(fresh, {p.name: Tensor(p.copy().asnumpy()) for p in layer.get_parameters()})
+        ms.load_param_into_net(
+            fresh, {p.name: ms.Parameter(Tensor(p.copy().asnumpy())) for p in layer.get_parameters()}
+        )
         wanted = tensors_in(fresh(x))[0].asnumpy()
         for _ in range(7):
             np.testing.assert_allclose(tensors_in(layer(x))[0].asnumpy(), wanted, rtol=1e-5, atol=1e-5)

@@ -3,6 +3,7 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/merge.h"
 #include "backend/cpu/strided.h"
+#include "base/parallel.h"
 
 namespace sorus::cpu {
 namespace {
@@ -19,16 +20,17 @@ void iota(const Call& /*call*/, TensorSpan outputs) {
   std::iota(values, values + outputs[0].numel(), 0);
 }
 
-/// On one thread, because a window may visit an element many times.
 void add_elements(const Tensor& from, const Tensor& to) {
   const RowWalk<2> walk({&to.layout(), &from.layout()}, to.layout().order());
   const auto steps = walk.steps();
   visit_dtype(to.dtype(), [&]<class T>() {
-    walk.for_each_row(0, to.numel(), [&](const RowWalk<2>::Offsets& at, int64_t length) {
-      T* sums = to.data<T>() + at[0];
-      const T* values = from.data<T>() + at[1];
-      for (int64_t i = 0; i < length; ++i)
-        sums[i * steps[0]] = merged<Merge::Add>(sums[i * steps[0]], values[i * steps[1]]);
+    parallel_for(to.numel(), to.layout().may_overlap() ? 0 : 1, [&](int64_t first, int64_t last) {
+      walk.for_each_row(first, last, [&](const RowWalk<2>::Offsets& at, int64_t length) {
+        T* sums = to.data<T>() + at[0];
+        const T* values = from.data<T>() + at[1];
+        for (int64_t i = 0; i < length; ++i)
+          sums[i * steps[0]] = merged<Merge::Add>(sums[i * steps[0]], values[i * steps[1]]);
+      });
     });
   });
 }

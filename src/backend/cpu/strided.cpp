@@ -47,7 +47,7 @@ void copy_elements(const Tensor& from, const Tensor& to) {
   const int64_t count = to.numel();
   if (count == 0) return;
   const RowWalk<2> walk({&to.layout(), &from.layout()}, to.layout().order());
-  const bool overlapping = to.layout().is_broadcast();
+  const bool overlapping = to.layout().may_overlap();
   visit_size(to.dtype(), [&]<class T>() {
     T* out = to.data<T>();
     const T* in = from.data<T>();
