@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD := build/dev
 NINJA := flock build/lock $(BIN)/ninja -C $(BUILD)
-CXX_FILES = $(shell find src tests/core examples -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find src tests/core examples benchmarks -name '*.cpp' -o -name '*.h')
 
 .PHONY: demo test test-long bench build lint format clean
 
@@ -18,8 +18,9 @@ test: build .venv/test.done
 	$(BUILD)/train_spirals
 	$(BIN)/pytest -q
 
-# The op table again on the narrower instruction sets, and installation from a wheel.
 test-long: test
+	SORUS_PROGRAMS=20000 $(BIN)/pytest -q tests/graph/test_random_programs.py
+	$(BIN)/python tools/plant_faults.py
 	tools/test_instruction_sets.sh
 	tools/test_install.sh
 

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-SORUS_ISA=avx2 ONEDNN_MAX_CPU_ISA=AVX2 .venv/bin/pytest -q tests/ops
-SORUS_ISA=baseline ONEDNN_MAX_CPU_ISA=SSE41 .venv/bin/pytest -q tests/ops
+SORUS_ISA=avx2 ONEDNN_MAX_CPU_ISA=AVX2 .venv/bin/pytest -q tests/ops tests/nn tests/graph/test_fused_layers.py
+SORUS_ISA=baseline ONEDNN_MAX_CPU_ISA=SSE41 .venv/bin/pytest -q tests/ops tests/nn tests/graph/test_fused_layers.py
 qemu-x86_64 -cpu Nehalem build/dev/core_tests --gtest_brief=1
 qemu-x86_64 -cpu Haswell build/dev/core_tests --gtest_brief=1 2> >(grep -v "TCG doesn't support" >&2)
