@@ -18,8 +18,7 @@ constexpr size_t kLargestRank = 64;
 std::string shown(std::string_view text) {
   constexpr size_t kLongest = 200;
   std::string safe(text.substr(0, kLongest));
-  std::ranges::replace_if(
-      safe, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
+  std::ranges::replace_if(safe, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
   return message("'", safe, text.size() > kLongest ? "...'" : "'");
 }
 

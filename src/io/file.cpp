@@ -55,7 +55,7 @@ FileError::FileError(int code, std::string path)
 InputFile::InputFile(std::string path)
     : path_(std::move(path)), descriptor_(::open(system_path(path_), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) throw FileError(errno, path_);
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     ::close(descriptor_);
     throw FileError(S_ISDIR(status.st_mode) ? EISDIR : ESPIPE, path_);
@@ -78,7 +78,7 @@ void InputFile::read(Extent extent, void* target) const {
 }
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(link_target(path_)) {
-  struct stat old {};
+  struct stat old{};
   const bool replaces = ::stat(target_.c_str(), &old) == 0;
   if (replaces && !S_ISREG(old.st_mode)) throw FileError(S_ISDIR(old.st_mode) ? EISDIR : ESPIPE, path_);
 
