@@ -1,6 +1,7 @@
 #include <random>
 
 #include "autodiff/backward.h"
+#include "backend/cpu/simd/kernels.h"
 #include "backend/cpu/winograd.h"
 #include "base/parallel.h"
 #include "checks.h"
@@ -51,6 +52,7 @@ struct Layer {
 };
 
 TEST(Conv, WinogradKeepsItsErrorBelowOneInAHundredThousand) {
+  if (std::string_view(cpu::simd().name) == "baseline") GTEST_SKIP() << "it needs fused multiply-adds";
   const ops::Padding uneven{.before = {2, 0}, .after = {1, 2}};
   for (const Layer& layer : {Layer{{7, 35, 19, 15}, {50, 35, 3, 3}},  // many tiles, cut at the edges
                              Layer{{5, 80, 14, 14}, {70, 80, 3, 3}, {1, 1}, uneven},

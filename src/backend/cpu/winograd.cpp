@@ -318,6 +318,10 @@ void weight_gradient_by_channels(const Tiles<6>& in, const Tiles<4>& out, float*
 
 bool pays(const Window& window, int64_t batch, int64_t in_channels, int64_t out_channels) {
   static const bool enabled = [] {
+#ifdef __x86_64__
+    // Without fused multiply-adds, the worst elements of its results are too far off.
+    if (std::string_view(simd().name) == "baseline") return false;
+#endif
     const char* setting = std::getenv("SORUS_WINOGRAD");
     return setting == nullptr || std::string_view(setting) != "0";
   }();
