@@ -307,6 +307,12 @@ def batch_norm(
 def lstm(gates: Tensor, weight_hh: Tensor, h0: Tensor, c0: Tensor, /) -> tuple[Tensor, Tensor]:
     """Takes the input's share of the gates (i, f, g, o) as (steps, batch, 4 * width). Gives each step's h and c."""
 
+def gru(gates: Tensor, weight_hh: Tensor, h0: Tensor, bias_hh: Tensor, /) -> Tensor:
+    """Takes the input's share of the gates (r, z, n) as (steps, batch, 3 * width). Gives each step's h."""
+
+def rnn(sums: Tensor, weight_hh: Tensor, h0: Tensor, relu: bool, /) -> Tensor:
+    """Takes the input's share of the sums as (steps, batch, width). Gives each step's h, their tanh or relu."""
+
 # Deferred execution
 class DeferralHistory:
     """How well one function's segments have repeated."""

@@ -93,6 +93,8 @@ void bind_network_ops(nb::module_& m) {
          taking<batch_norm, Tensor, Optional, Optional, Ref<Variable>, Ref<Variable>, bool, double, double>, "input",
          "gamma", "beta", "running_mean", "running_var", "training", "momentum", "eps");
   define(m, "lstm", ops::lstm, "input", "weight_hh", "h0", "c0");
+  define(m, "gru", ops::gru, "input", "weight_hh", "h0", "bias_hh");
+  define(m, "rnn", ops::rnn, "input", "weight_hh", "h0", "relu");
   define(m, "adam_step", adam, "params", "gradients", "moment1", "moment2", "learning_rate", "beta1", "beta2", "eps",
          "use_nesterov");
 }

@@ -11,4 +11,11 @@ namespace sorus::ops {
 std::pair<Tensor, Tensor> lstm(const Tensor& gates, const Tensor& weight, const Tensor& first_hidden,
                                const Tensor& first_cell);
 
+/// Likewise for a GRU, whose gates are reset, update and candidate. `bias` joins the product with `weight`, and so is
+/// scaled by the reset gate. Gives the hidden state after each step.
+Tensor gru(const Tensor& gates, const Tensor& weight, const Tensor& first_hidden, const Tensor& bias);
+
+/// Likewise for an Elman layer, whose hidden state is the tanh or the relu of one sum.
+Tensor rnn(const Tensor& sums, const Tensor& weight, const Tensor& first_hidden, bool use_relu);
+
 }  // namespace sorus::ops

@@ -88,8 +88,10 @@ def write_by_adam(weight):
         (lambda: nn.Conv2d(32, 32, 3), (4, 32, 16, 16)),
         (lambda: nn.Conv2d(8, 20, 3, 2), (2, 8, 9, 9)),
         (lambda: nn.LSTM(6, 10), (3, 5, 6)),
+        (lambda: nn.GRU(6, 10), (3, 5, 6)),
+        (lambda: nn.RNN(6, 10), (3, 5, 6)),
     ],
-    ids=["dense", "winograd", "direct", "lstm"],
+    ids=["dense", "winograd", "direct", "lstm", "gru", "rnn"],
 )
 def test_a_packed_weight_is_never_stale(make, shape, write, mode):
     layer, x = make(), noise(*shape)

@@ -29,6 +29,8 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.layer.embedding": _NN,
     "sorus.nn.layer.normalization": _NN,
     "sorus.nn.layer.pooling": _NN,
+    "sorus.nn.layer.rnn_cells": _NN,
+    "sorus.nn.layer.rnns": _NN,
     "sorus.nn.loss.loss": _NN,
     "sorus.nn.optim.adam": _NN,
     "sorus.nn.optim.momentum": _NN,

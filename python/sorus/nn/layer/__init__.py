@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from sorus._compat.missing import missing_names
-from sorus.nn.layer import activation, attention, basic, container, conv, normalization, pooling, recurrent
+from sorus.nn.layer import activation, attention, basic, container, conv, normalization, pooling, recurrent, rnn_cells
 from sorus.nn.layer.activation import *  # noqa: F403
 from sorus.nn.layer.attention import *  # noqa: F403
 from sorus.nn.layer.basic import *  # noqa: F403
@@ -12,6 +12,7 @@ from sorus.nn.layer.conv import *  # noqa: F403
 from sorus.nn.layer.normalization import *  # noqa: F403
 from sorus.nn.layer.pooling import *  # noqa: F403
 from sorus.nn.layer.recurrent import *  # noqa: F403
+from sorus.nn.layer.rnn_cells import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = [
@@ -23,5 +24,6 @@ if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read 
         *normalization.__all__,
         *pooling.__all__,
         *recurrent.__all__,
+        *rnn_cells.__all__,
     ]
 __getattr__ = missing_names(__name__)

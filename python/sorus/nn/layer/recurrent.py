@@ -1,20 +1,17 @@
 """Recurrent layers."""
 
-import math
 from typing import Any
 
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, int32, int64
-from sorus.common.initializer import Uniform, initializer
-from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
-from sorus.nn._checks import flag, rank_error, real_number, whole_number
-from sorus.nn.cell import Cell
+from sorus.nn._checks import choice, flag, real_number, whole_number
+from sorus.nn.layer._recurrence import NONLINEARITIES, Elman, Gated, LongShortTerm, Recurrence
 from sorus.nn.layer.basic import Dropout
 
-__all__ = ["LSTM"]
+__all__ = ["GRU", "LSTM", "RNN"]
 
 
 class _Steps:
@@ -51,13 +48,10 @@ class _Steps:
         return _core.select((self._lengths > 0)[:, None], final, first)
 
 
-class LSTM(Cell):
-    """Stacked long short-term memory. A call gives `output, (h_n, c_n)`.
+class _Stack(Recurrence):
+    """Layers of one recurrence, each in one direction or both."""
 
-    The weights hold the gates in the order input, forget, cell, output, and start uniform within
-    1 / sqrt(hidden_size). `dropout` acts between layers. Past a sequence's `seq_length`, the output is zero and the
-    states stay as they were. It computes in the input's dtype.
-    """
+    _state_count = 1
 
     def __init__(
         self,
@@ -70,81 +64,100 @@ class LSTM(Cell):
         bidirectional: bool = False,
         dtype: Type = float32,
     ) -> None:
-        super().__init__()
-        self.input_size = whole_number(input_size, "input_size")
-        self.hidden_size = whole_number(hidden_size, "hidden_size")
+        super().__init__(input_size, hidden_size, has_bias)
         self.num_layers = whole_number(num_layers, "num_layers")
-        self.has_bias = flag(has_bias, "has_bias")
         self.batch_first = flag(batch_first, "batch_first")
         self.dropout = real_number(dropout, "dropout", "[0, 1)")
         self.bidirectional = flag(bidirectional, "bidirectional")
         self.dropout_op = Dropout(p=self.dropout)
         self._directions = ("", "_reverse") if bidirectional else ("",)
+        input_sizes = {
+            f"_l{layer}{direction}": self.hidden_size * len(self._directions) if layer else self.input_size
+            for layer in range(num_layers)
+            for direction in self._directions
+        }
+        self._add_parameters(input_sizes, dtype)
 
-        start = Uniform(1 / math.sqrt(hidden_size))
-        for kind in ("weight_ih", "weight_hh", *(("bias_ih", "bias_hh") if has_bias else ())):
-            for layer in range(num_layers):
-                inputs = hidden_size * len(self._directions) if layer else input_size
-                columns = {"weight_ih": (inputs,), "weight_hh": (hidden_size,)}.get(kind, ())
-                for direction in self._directions:
-                    name = f"{kind}_l{layer}{direction}"
-                    setattr(self, name, Parameter(initializer(start, (4 * hidden_size, *columns), dtype), name))
-
-    def construct(
-        self, x: Tensor, hx: tuple[Tensor, Tensor] | None = None, seq_length: Tensor | None = None
-    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        if not isinstance(x, Tensor):
-            raise error(TypeError, f"the input must be a Tensor, but got {type(x).__name__}.")
-        if x.ndim != 3 or x.shape[2] != self.input_size:
-            raise rank_error(x.shape, f"({'batch, steps' if self.batch_first else 'steps, batch'}, {self.input_size})")
-        if not x.is_floating_point():
-            raise error(TypeError, f"the input must be of a floating-point dtype, but got {x.dtype}.")
+    def _run_layers(self, x: Tensor, hx: Any, seq_length: Tensor | None) -> tuple[Tensor, list[Tensor]]:
+        """Gives the last layer's output, and the states in which all layers end."""
+        self._check_input(x, *(("batch", "steps") if self.batch_first else ("steps", "batch")))
         if self.batch_first:
             x = _core.swap_axes(x, 0, 1)
-        first_hidden, first_cell = self._first_states(hx, x)
+        shape = (self.num_layers * len(self._directions), x.shape[1], self.hidden_size)
+        given = [_core.full(shape, 0, x.dtype)] * self._state_count if hx is None else self._given_states(hx, shape)
         steps = _Steps(x.shape[0], x.shape[1], seq_length)
         x = steps.clear_padding(x)  # a NaN there would otherwise reach the weights' gradients
 
-        last_hidden: list[Tensor] = []
-        last_cell: list[Tensor] = []
+        last: list[list[Tensor]] = []
         for layer in range(self.num_layers):
             if layer:
                 x = self.dropout_op(x)
             outputs = []
             for direction in self._directions:
-                h0, c0 = first_hidden[len(last_hidden)], first_cell[len(last_cell)]
-                hidden, cells = self._run(f"l{layer}{direction}", steps.reverse(x) if direction else x, h0, c0)
-                last_hidden.append(steps.last(hidden, h0))
-                last_cell.append(steps.last(cells, c0))
-                outputs.append(steps.reverse(hidden) if direction else hidden)
-            x = _core.concat(outputs, 2) if self.bidirectional else outputs[0]
-        x = steps.clear_padding(x)
+                first = [state[len(last)] for state in given]
+                states = self._run(f"_l{layer}{direction}", steps.reverse(x) if direction else x, first)
+                last.append([steps.last(*pair) for pair in zip(states, first, strict=True)])
+                outputs.append(steps.reverse(states[0]) if direction else states[0])
+            x = steps.clear_padding(_core.concat(outputs, 2) if self.bidirectional else outputs[0])
         if self.batch_first:
             x = _core.swap_axes(x, 0, 1)
-        return x, (_core.stack(last_hidden, 0), _core.stack(last_cell, 0))
+        return x, [_core.stack(ends, 0) for ends in zip(*last, strict=True)]
 
-    def _first_states(self, hx: Any, x: Tensor) -> tuple[Tensor, Tensor]:
-        shape = (self.num_layers * len(self._directions), x.shape[1], self.hidden_size)
-        if hx is None:
-            zeros = _core.full(shape, 0, x.dtype)
-            return zeros, zeros
-        if not (isinstance(hx, (tuple, list)) and len(hx) == 2 and all(isinstance(state, Tensor) for state in hx)):
-            found = [type(state).__name__ for state in hx] if isinstance(hx, (tuple, list)) else type(hx).__name__
-            raise error(TypeError, f"the 'hx' must be a pair of Tensors (h_0, c_0), but got {found}.")
-        if hx[0].shape != shape or hx[1].shape != shape:
-            raise error(
-                ValueError, f"both states in 'hx' must have the shape {shape}, but got {hx[0].shape} and {hx[1].shape}."
-            )
-        return hx[0], hx[1]
 
-    def _run(self, suffix: str, x: Tensor, h0: Tensor, c0: Tensor) -> tuple[Tensor, Tensor]:
-        """One direction of one layer. Gives the hidden state and the cell at every step."""
+class LSTM(LongShortTerm, _Stack):
+    """Stacked long short-term memory. A call gives `output, (h_n, c_n)`.
 
-        def parameter(kind: str) -> Tensor:
-            return _core.cast(getattr(self, f"{kind}_{suffix}"), x.dtype)
+    The weights hold the gates in the order input, forget, cell, output, and start uniform within
+    1 / sqrt(hidden_size). `dropout` acts between layers. Past a sequence's `seq_length`, the output is zero and the
+    states stay as they were. It computes in the input's dtype.
+    """
 
-        bias = parameter("bias_ih") + parameter("bias_hh") if self.has_bias else None
-        return _core.lstm(_core.linear(x, parameter("weight_ih"), bias), parameter("weight_hh"), h0, c0)
+    _state_count = 2
+
+    def construct(
+        self, x: Tensor, hx: tuple[Tensor, Tensor] | None = None, seq_length: Tensor | None = None
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        output, (hidden, cell) = self._run_layers(x, hx, seq_length)
+        return output, (hidden, cell)
+
+
+class GRU(Gated, _Stack):
+    """Stacked gated recurrent units, with the options of `LSTM`. A call gives `output, h_n`.
+
+    The weights hold the gates in the order reset, update, candidate. The reset gate scales the state's product and its
+    bias, and the update gate is the share of the old state that is kept.
+    """
+
+    def construct(self, x: Tensor, hx: Tensor | None = None, seq_length: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        output, (hidden,) = self._run_layers(x, hx, seq_length)
+        return output, hidden
+
+
+class RNN(Elman, _Stack):
+    """Stacked Elman layers, with the options of `LSTM`. A call gives `output, h_n`.
+
+    The next state is the `nonlinearity`, "tanh" or "relu", of a linear function of the input and the state.
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        has_bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        dtype: Type = float32,
+        *,
+        nonlinearity: str = "tanh",
+    ) -> None:
+        super().__init__(input_size, hidden_size, num_layers, has_bias, batch_first, dropout, bidirectional, dtype)
+        self.nonlinearity = choice(nonlinearity, "nonlinearity", NONLINEARITIES)
+
+    def construct(self, x: Tensor, hx: Tensor | None = None, seq_length: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        output, (hidden,) = self._run_layers(x, hx, seq_length)
+        return output, hidden
 
 
 __getattr__ = missing_names(__name__)

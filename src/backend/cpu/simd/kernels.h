@@ -56,6 +56,32 @@ struct LstmStep {
   const float* previous_cell;
 };
 
+/// One time step of one sequence. `gates` holds reset, update, the hidden state's share of the candidate, and the
+/// candidate.
+struct GruStep {
+  int64_t width;
+  float* gates;
+  const float* previous_hidden;
+};
+
+/// Offsets into the source and into a weight that is laid out as (taps, channels), along one axis.
+struct DepthwiseTap {
+  int64_t source;
+  int64_t weight;
+};
+
+/// Evenly spaced pixels of one line. Each meets every pair of a row's tap and a column's.
+struct DepthwiseRun {
+  int64_t pixels;
+  int64_t channels;
+  int64_t target_step;
+  int64_t source_step;
+  const DepthwiseTap* rows;
+  const DepthwiseTap* rows_end;
+  const DepthwiseTap* columns;
+  const DepthwiseTap* columns_end;
+};
+
 struct AdamStep {
   float rate;
   float beta1;
@@ -96,11 +122,19 @@ struct SimdKernels {
   /// To `count` kernels of nine taps, one after another.
   void (*winograd_kernel_gradient)(float* kernels, Planes planes, int64_t count);
 
+  void (*depthwise)(float* target, const float* source, const float* weight, const float* bias, const DepthwiseRun& run);
+  /// Adds to `sums`, which are laid out as the weight.
+  void (*depthwise_weight_grad)(float* sums, const float* source, const float* target, const DepthwiseRun& run);
+
   /// Replaces the gates with their activations.
   void (*lstm)(LstmStep step, float* cell, float* hidden);
   /// Takes the activations, and the cotangents of the hidden state and the cell. Gives those of the gates, and of the
   /// previous cell in place of this one's.
   void (*lstm_grad)(LstmStep step, const float* cell, const float* dhidden, float* dcell, float* dgates);
+  /// Takes the hidden state's share of the three sums in `gates`, and the input's in `given`. Leaves the activations.
+  void (*gru)(GruStep step, const float* given, float* hidden);
+  /// Gives the cotangents of both shares, and in place of `dhidden` what reaches the previous state past the gates.
+  void (*gru_grad)(GruStep step, float* dhidden, float* dgiven, float* dshare);
 
   float (*sum)(const float* x, int64_t count);
   void (*column_sums)(float* sums, const float* x, Block block, int64_t row_stride);

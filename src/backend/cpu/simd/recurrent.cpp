@@ -36,11 +36,48 @@ namespace {
   });
 }
 
+[[gnu::flatten]] void gru(GruStep step, const float* given, float* hidden) {
+  const int64_t width = step.width;
+  for_each_vector(width, [&](int64_t i, auto lanes) {
+    float* gates = step.gates + i;
+    const Vec reset = sigmoid(lanes.load(given + i) + lanes.load(gates));
+    const Vec update = sigmoid(lanes.load(given + width + i) + lanes.load(gates + width));
+    const Vec fresh = xsimd::tanh(xsimd::fma(reset, lanes.load(gates + 2 * width), lanes.load(given + 2 * width + i)));
+    lanes.store(gates, reset);
+    lanes.store(gates + width, update);
+    lanes.store(gates + 3 * width, fresh);
+    lanes.store(hidden + i, xsimd::fma(update, lanes.load(step.previous_hidden + i) - fresh, fresh));
+  });
+}
+
+[[gnu::flatten]] void gru_grad(GruStep step, float* dhidden, float* dgiven, float* dshare) {
+  const int64_t width = step.width;
+  for_each_vector(width, [&](int64_t i, auto lanes) {
+    const auto give = [&](int gate, Vec to_given, Vec to_share) {
+      lanes.store(dgiven + gate * width + i, to_given);
+      lanes.store(dshare + gate * width + i, to_share);
+    };
+    const Vec reset = lanes.load(step.gates + i);
+    const Vec update = lanes.load(step.gates + width + i);
+    const Vec fresh = lanes.load(step.gates + 3 * width + i);
+    const Vec g = lanes.load(dhidden + i);
+    const Vec dfresh = g * (1.0F - update) * (1.0F - fresh * fresh);
+    const Vec dreset = dfresh * lanes.load(step.gates + 2 * width + i) * reset * (1.0F - reset);
+    const Vec dupdate = g * (lanes.load(step.previous_hidden + i) - fresh) * update * (1.0F - update);
+    give(0, dreset, dreset);
+    give(1, dupdate, dupdate);
+    give(2, dfresh, dfresh * reset);
+    lanes.store(dhidden + i, g * update);
+  });
+}
+
 }  // namespace
 
 void add_recurrent_kernels(SimdKernels& kernels) {
   kernels.lstm = lstm;
   kernels.lstm_grad = lstm_grad;
+  kernels.gru = gru;
+  kernels.gru_grad = gru_grad;
 }
 
 }  // namespace sorus::cpu::SORUS_ISA
