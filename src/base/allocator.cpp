@@ -5,18 +5,18 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <set>
 
 #include "base/error.h"
+#include "base/recycling.h"
 
 namespace sorus {
 namespace {
 
 constexpr size_t kAlignment = 64;
-constexpr size_t kSmallestCached = size_t{4} << 10;
+constexpr size_t kSmallestCached = kLargestRecycled;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallestChunk = size_t{64} << 20;
 
@@ -25,6 +25,20 @@ constexpr size_t round_up(size_t value, size_t unit) { return (value + unit - 1)
 [[noreturn]] void out_of_memory(size_t bytes) {
   fail(ErrorKind::Memory, "there is not enough memory for ", bytes, " bytes (", bytes >> 20, " MiB).");
 }
+
+/// For the nodes of the trees of free blocks, which every large allocation changes.
+template <class T>
+struct NodeAllocator {
+  using value_type = T;
+
+  NodeAllocator() = default;
+  template <class Other>
+  explicit NodeAllocator(const NodeAllocator<Other>& /*other*/) {}
+
+  T* allocate(size_t count) { return static_cast<T*>(Recycled::operator new(count * sizeof(T))); }
+  void deallocate(T* nodes, size_t count) { Recycled::operator delete(nodes, count * sizeof(T)); }
+  bool operator==(const NodeAllocator&) const = default;
+};
 
 /// Best fit over large mapped chunks. Neighbouring free blocks merge, so that changing shapes reuse the same memory.
 class HostAllocator final : public Allocator {
@@ -43,7 +57,7 @@ class HostAllocator final : public Allocator {
   void* allocate(size_t bytes) override {
     const size_t size = round_up(std::max<size_t>(bytes, 1), kAlignment);
     if (size < kSmallestCached) {
-      void* memory = std::aligned_alloc(kAlignment, size);
+      void* memory = take_block(size);
       if (memory == nullptr) out_of_memory(bytes);
       return memory;
     }
@@ -59,7 +73,7 @@ class HostAllocator final : public Allocator {
   void release(void* memory, size_t bytes) override {
     size_t size = round_up(std::max<size_t>(bytes, 1), kAlignment);
     if (size < kSmallestCached) {
-      std::free(memory);
+      return_block(memory, size);
       return;
     }
     const std::scoped_lock lock(mutex_);
@@ -88,6 +102,7 @@ class HostAllocator final : public Allocator {
   }
 
  private:
+  using SizedBlock = std::pair<size_t, std::byte*>;
   struct Chunk {
     void* mapping;
     size_t size;
@@ -143,8 +158,8 @@ class HostAllocator final : public Allocator {
 
   std::mutex mutex_;
   std::map<std::byte*, Chunk> chunks_;
-  std::map<std::byte*, size_t> by_address_;
-  std::set<std::pair<size_t, std::byte*>> by_size_;
+  std::map<std::byte*, size_t, std::less<std::byte*>, NodeAllocator<std::pair<std::byte* const, size_t>>> by_address_;
+  std::set<SizedBlock, std::less<SizedBlock>, NodeAllocator<SizedBlock>> by_size_;
   HostMemory usage_{};
 };
 

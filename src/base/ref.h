@@ -3,10 +3,12 @@
 #include <atomic>
 #include <utility>
 
+#include "base/recycling.h"
+
 namespace sorus {
 
 /// Base of objects that carry their own reference count, so that sole ownership can be tested cheaply.
-class RefCounted {
+class RefCounted : public Recycled {
  public:
   RefCounted() = default;
   RefCounted(const RefCounted&) = delete;
