@@ -1,6 +1,7 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/reduce.h"
 #include "backend/cpu/tile_program.h"
+#include "backend/cpu/tiles.h"
 #include "base/parallel.h"
 #include "ir/fusion.h"
 
@@ -45,20 +46,49 @@ void fused(const Call& call, TensorSpan outputs) {
   }
 }
 
+/// Null for arithmetic in half precision, which takes several loops.
+TileFunction single_loop(ElementOp op, TensorSpan inputs, DType result) {
+  const DType first = inputs.front().dtype();
+  if (op == ElementOp::Cast) return cast_tile(first, result);
+  if (op == ElementOp::Select) return select_tile(result);
+  return is_half(first) || is_half(inputs.back().dtype()) ? nullptr : find_tile(op, first);
+}
+
+/// For a small op, making a program would cost more than the work. Gives false if one is needed after all.
+bool run_without_program(ElementOp op, TensorSpan inputs, const Tensor& out) {
+  const int64_t count = out.numel();
+  const TileFunction loop = count < kParallelWork ? single_loop(op, inputs, out.dtype()) : nullptr;
+  if (loop == nullptr) return false;
+
+  constexpr size_t kBufferBytes = 4096;
+  const auto is_plain = [&](const Tensor& x) { return x.numel() == count && x.is_row_major() && out.is_row_major(); };
+  const auto fits = [&](const Tensor& x) { return is_plain(x) || count * size_of(x.dtype()) <= kBufferBytes; };
+  if (!std::all_of(inputs.begin(), inputs.end(), fits)) return false;
+
+  alignas(64) std::array<std::array<std::byte, kBufferBytes>, 3> buffers;
+  std::array<const void*, 3> operands{};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& x = inputs[i];
+    void* buffer = buffers[i].data();
+    if (is_plain(x)) {
+      operands[i] = x.data();
+    } else if (x.numel() == 1) {
+      visit_size(x.dtype(), [&]<class T>() { std::fill_n(static_cast<T*>(buffer), count, *x.data<T>()); });
+      operands[i] = buffer;
+    } else {
+      operands[i] = TileReader(x, x.layout().broadcast(out.shape()), out.layout().order()).read(0, count, buffer);
+    }
+  }
+  loop(out.data(), operands[0], operands[1], operands[2], count);
+  return true;
+}
+
 }  // namespace
 
 void run_elementwise(const Call& call, TensorSpan outputs) {
   const ElementOp op = call.primitive.element_op;
   const Tensor& out = outputs[0];
-  const auto is_plain = [&](const Tensor& x) {
-    return x.numel() == out.numel() && x.is_row_major() && !is_half(x.dtype());
-  };
-  if (op < ElementOp::Select && out.numel() < kParallelWork &&
-      std::all_of(call.inputs.begin(), call.inputs.end(), is_plain)) {
-    const Tensor& first = call.inputs.front();
-    find_tile(op, first.dtype())(out.data(), first.data(), call.inputs.back().data(), nullptr, out.numel());
-    return;
-  }
+  if (run_without_program(op, call.inputs, out)) return;
 
   Region region;
   Region::Instruction instruction{op, out.dtype(), {}};
