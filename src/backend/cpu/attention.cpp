@@ -7,19 +7,6 @@
 namespace sorus::cpu {
 namespace {
 
-/// The matrix that belongs to one item of the output's batch, from `row` on.
-MatrixView matrix_for(const Tensor& x, const Dims& output_shape, int64_t item, int64_t row) {
-  const size_t rank = x.rank();
-  MatrixView matrix{x.data<float>(), x.strides()[rank - 2], x.strides()[rank - 1]};
-  matrix.data += row * matrix.down;
-  for (size_t back = 3; back <= rank; ++back) {
-    const int64_t size = output_shape[output_shape.size() - back];
-    if (x.shape()[rank - back] > 1) matrix.data += item % size * x.strides()[rank - back];
-    item /= size;
-  }
-  return matrix;
-}
-
 /// A block of queries goes through both products and the softmax while its scores stay in the cache.
 void attention(const Call& call, TensorSpan outputs) {
   const auto& attrs = call.attrs.as<Attention>();
@@ -50,8 +37,8 @@ void attention(const Call& call, TensorSpan outputs) {
       gemm({rows,
             keys,
             depth,
-            matrix_for(call.inputs[0], out.shape(), item, row),
-            matrix_for(call.inputs[1], out.shape(), item, 0),
+            matrix_for(call.inputs[0], out, item, row),
+            matrix_for(call.inputs[1], out, item),
             scores,
             keys,
             {}});
@@ -63,7 +50,7 @@ void attention(const Call& call, TensorSpan outputs) {
             width,
             keys,
             {weights, keys, 1},
-            matrix_for(call.inputs[2], out.shape(), item, 0),
+            matrix_for(call.inputs[2], out, item),
             out.data<float>() + (item * queries + row) * width,
             width,
             {}});

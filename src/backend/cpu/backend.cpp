@@ -44,6 +44,10 @@ bool accepts_bfloat16(const Call& call) {
   return call.inputs[0].dtype() == DType::BFloat16 && has_no_empty_input(call) && has_bfloat16_instructions();
 }
 
+bool accepts_float16(const Call& call) {
+  return call.inputs[0].dtype() == DType::Float16 && has_no_empty_input(call) && has_float16_instructions();
+}
+
 }  // namespace cpu
 
 Backend& cpu_backend() {

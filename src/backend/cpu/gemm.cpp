@@ -108,6 +108,21 @@ int64_t cache_bytes() {
   return bytes;
 }
 
+int64_t batch_offset(const Tensor& x, const Tensor& out, int64_t item) {
+  int64_t offset = 0;
+  for (int64_t back = 3; back <= x.rank(); ++back) {
+    const int64_t size = out.size(-back);
+    if (x.size(-back) > 1) offset += item % size * x.strides()[x.rank() - back];
+    item /= size;
+  }
+  return offset;
+}
+
+MatrixView matrix_for(const Tensor& x, const Tensor& out, int64_t item, int64_t row) {
+  const int64_t down = x.strides()[x.rank() - 2];
+  return {x.data<float>() + batch_offset(x, out, item) + row * down, down, x.strides().back()};
+}
+
 bool packs_operand(const PanelProduct& p) { return p.rows > 4 || p.a.across != 1 || p.b.down != 1 || p.depth < 32; }
 
 void gemm(const PanelProduct& p, const Epilogue& rows_done, const PackedMatrix* packed) {

@@ -22,6 +22,11 @@ class PackedMatrix {
 /// `rows_done(first, last)` is called once on each range of rows when it is final. `packed` may hold all of `b`.
 void gemm(const PanelProduct& product, const Epilogue& rows_done = {}, const PackedMatrix* packed = nullptr);
 
+/// Where the matrix of `x` begins that belongs to one item of the batch of `out`, to which that of `x` broadcasts.
+int64_t batch_offset(const Tensor& x, const Tensor& out, int64_t item);
+/// That matrix of a float32 tensor, from `row` on.
+MatrixView matrix_for(const Tensor& x, const Tensor& out, int64_t item, int64_t row = 0);
+
 /// Whether such a product packs `b` at all.
 bool packs_operand(const PanelProduct& product);
 

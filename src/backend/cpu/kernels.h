@@ -45,6 +45,9 @@ void run_alone(const Call& call, TensorSpan outputs) {
 bool has_bfloat16_instructions();
 /// The processor has those, the first input is bfloat16, and no input is empty.
 bool accepts_bfloat16(const Call& call);
+/// The same two for float16.
+bool has_float16_instructions();
+bool accepts_float16(const Call& call);
 /// For fast paths: the first input is float32, and no input is empty.
 bool accepts_float32(const Call& call);
 

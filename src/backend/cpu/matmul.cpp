@@ -1,6 +1,6 @@
 #include "backend/cpu/gemm.h"
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/matmul_bfloat16.h"
+#include "backend/cpu/matmul_half.h"
 #include "backend/cpu/merge.h"
 #include "backend/cpu/reuse.h"
 #include "backend/cpu/strided.h"
@@ -28,52 +28,38 @@ void multiply(const Tensor& a, const T* a_data, const Tensor& b, const T* b_data
   });
 }
 
-Layout batch_layout(const Tensor& x, const Dims& batch) {
-  const size_t rank = x.rank() - 2;
-  return Layout{subrange(x.shape(), 0, rank), subrange(x.strides(), 0, rank)}.broadcast(batch);
-}
-
-/// Calls `visit(offset in a, offset in b, offset in out)` for each product of the batch. Threads take whole products
-/// if there are enough to go round, and otherwise share each one.
+/// Calls `visit(item, offset in out)` for each product of the batch. Threads take whole products if there are enough to
+/// go round, and otherwise share each one.
 template <class Visit>
-void for_each_product(const Tensor& a, const Tensor& b, const Tensor& out, const Visit& visit) {
-  if (out.rank() == 2) return visit(0, 0, 0);
-  const Dims batch = subrange(out.shape(), 0, out.rank() - 2);
-  const Layout a_batch = batch_layout(a, batch);
-  const Layout b_batch = batch_layout(b, batch);
-  const RowWalk<2> walk({&a_batch, &b_batch}, all_axes(batch.size()));
-  const int64_t count = element_count(batch);
-  const int64_t size = out.numel() / count;
-  parallel_for(count, count < kernel_threads() ? 0 : size * ceil_div(a.size(-1), 8), [&](int64_t first, int64_t last) {
-    int64_t next = first;
-    walk.for_each_row(first, last, [&](const RowWalk<2>::Offsets& at, int64_t length) {
-      for (int64_t i = 0; i < length; ++i)
-        visit(at[0] + i * walk.steps()[0], at[1] + i * walk.steps()[1], size * next++);
-    });
+void for_each_product(const Tensor& out, int64_t depth, const Visit& visit) {
+  if (out.rank() == 2) return visit(0, 0);
+  const int64_t size = out.size(-2) * out.size(-1);
+  const int64_t count = out.numel() / size;
+  parallel_for(count, count < kernel_threads() ? 0 : size * ceil_div(depth, 8), [&](int64_t first, int64_t last) {
+    for (int64_t item = first; item < last; ++item) visit(item, item * size);
   });
 }
 
-MatrixView matrix_at(const Tensor& x, int64_t offset) {
-  return {x.data<float>() + offset, x.strides()[x.rank() - 2], x.strides().back()};
+Tensor right_operand(const Call& call) {
+  const Tensor& b = call.inputs[1];
+  if (!call.attrs.as<MatmulAttrs>().transpose_b) return b;
+  Dims order = all_axes(b.rank());
+  std::swap(order[b.rank() - 1], order[b.rank() - 2]);
+  return b.with_layout(b.layout().permute(order));
 }
 
 void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
   const Tensor& out = outputs[0];
   const Tensor& a = call.inputs[0];
-  Tensor b = call.inputs[1];
-  if (call.attrs.as<MatmulAttrs>().transpose_b) {
-    Dims order = all_axes(b.rank());
-    std::swap(order[b.rank() - 1], order[b.rank() - 2]);
-    b = b.with_layout(b.layout().permute(order));
-  }
+  Tensor b = right_operand(call);
   const Tensor bias = call.inputs.size() > 2 ? row_major(call.inputs[2]) : Tensor();
 
-  if (out.dtype() == DType::BFloat16) {
-    matmul_bfloat16(a, b, bias, out);
+  if (is_half(out.dtype())) {
+    matmul_half(a, b, bias, out);
     return finish(out, epilogue);
   }
   if (out.dtype() == DType::Float32 && a.size(-1) > 0) {
-    for_each_product(a, b, out, [&](int64_t in_a, int64_t in_b, int64_t in_out) {
+    for_each_product(out, a.size(-1), [&](int64_t item, int64_t in_out) {
       const int64_t columns = out.size(-1);
       const auto rows_done = [&](int64_t first, int64_t last) {
         epilogue(in_out + first * columns, in_out + last * columns);
@@ -81,8 +67,8 @@ void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
       const PanelProduct product{out.size(-2),
                                  columns,
                                  a.size(-1),
-                                 matrix_at(a, in_a),
-                                 matrix_at(b, in_b),
+                                 matrix_for(a, out, item),
+                                 matrix_for(b, out, item),
                                  out.data<float>() + in_out,
                                  columns,
                                  {bias ? bias.data<float>() : nullptr, 0, 1}};
@@ -99,18 +85,21 @@ void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
   b = row_major(b);
   visit_dtype(out.dtype(), [&]<class Stored>() {
     using T = Computed<Stored>;
-    for_each_product(a, b, out, [&](int64_t in_a, int64_t in_b, int64_t in_out) {
-      multiply(a, a.data<T>() + in_a, b, b.data<T>() + in_b, out.data<T>() + in_out);
+    for_each_product(out, a.size(-1), [&](int64_t item, int64_t in_out) {
+      multiply(a, a.data<T>() + batch_offset(a, out, item), b, b.data<T>() + batch_offset(b, out, item),
+               out.data<T>() + in_out);
     });
   });
   finish(out, epilogue);
 }
 
-/// Batches and products of a few rows gain nothing from bfloat16 instructions.
+/// Batches and products of a few rows gain nothing from half-precision instructions.
 bool accepts(const Call& call) {
   const Tensor& a = call.inputs[0];
-  return !is_half(a.dtype()) ||
-         (accepts_bfloat16(call) && a.rank() == 2 && call.inputs[1].rank() == 2 && a.size(0) >= 16);
+  if (!is_half(a.dtype())) return true;
+  if (a.rank() != 2 || call.inputs[1].rank() != 2 || a.size(0) < 16) return false;
+  return accepts_bfloat16(call) ||
+         (accepts_float16(call) && is_matmul_half_tuned(a, right_operand(call), call.inputs.size() > 2));
 }
 
 }  // namespace

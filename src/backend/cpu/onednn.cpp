@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <string_view>
 #include <unordered_map>
 
 #include "backend/cpu/kernels.h"
@@ -33,6 +34,11 @@ class OneThread {
 
 dnnl::memory unbound(const dnnl::memory::desc& layout) { return {layout, engine(), DNNL_MEMORY_NONE}; }
 
+bool has_instructions(dnnl::cpu_isa set) {
+  static const auto present = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
+  return (present & static_cast<unsigned>(set)) == static_cast<unsigned>(set);
+}
+
 }  // namespace
 
 const dnnl::engine& engine() {
@@ -53,6 +59,7 @@ dnnl::primitive_attr attributes() {
 dnnl::memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
 
 dnnl::memory::data_type type_of(DType dtype) {
+  if (dtype == DType::Float16) return dnnl::memory::data_type::f16;
   return dtype == DType::BFloat16 ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32;
 }
 
@@ -61,7 +68,10 @@ dnnl::memory::desc describe(DType dtype, const Layout& layout) {
 }
 
 Plan::Plan(const dnnl::primitive_desc& description, const std::vector<Argument>& arguments)
-    : primitive_(description), stream_(engine()), scratchpad_(unbound(description.scratchpad_desc())) {
+    : primitive_(description),
+      stream_(engine()),
+      scratchpad_(unbound(description.scratchpad_desc())),
+      is_reference_(std::string_view(description.impl_info_str()).find("ref") != std::string_view::npos) {
   reserve(description.scratchpad_desc());
   arguments_.push_back({DNNL_ARG_SCRATCHPAD, scratchpad_.get()});
   for (const Argument& argument : arguments) {
@@ -120,10 +130,20 @@ Plan& cached_plan(PlanKey key, const std::function<Plan()>& make) {
   }
 }
 
+bool is_tuned(const PlanKey& key, const std::function<Plan()>& make) {
+  constexpr size_t kMostAnswers = 4096;
+  thread_local std::unordered_map<PlanKey, bool, KeyHash> answers;
+  if (const auto found = answers.find(key); found != answers.end()) return found->second;
+  if (answers.size() >= kMostAnswers) answers.clear();
+  try {
+    const OneThread alone;
+    return answers[key] = !make().is_reference();
+  } catch (const dnnl::error&) {
+    return answers[key] = false;
+  }
+}
+
 }  // namespace sorus::cpu::onednn
 
-bool sorus::cpu::has_bfloat16_instructions() {
-  constexpr auto kNeeded = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-  static const bool has = (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kNeeded) == kNeeded;
-  return has;
-}
+bool sorus::cpu::has_bfloat16_instructions() { return onednn::has_instructions(dnnl::cpu_isa::avx512_core_bf16); }
+bool sorus::cpu::has_float16_instructions() { return onednn::has_instructions(dnnl::cpu_isa::avx512_core_fp16); }

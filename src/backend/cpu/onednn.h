@@ -14,7 +14,7 @@ const dnnl::engine& engine();
 dnnl::primitive_attr attributes();
 dnnl::memory::dims dims_of(const Dims& dims);
 
-/// For float32 and bfloat16.
+/// For float32, float16 and bfloat16.
 dnnl::memory::data_type type_of(DType dtype);
 dnnl::memory::desc describe(DType dtype, const Layout& layout);
 
@@ -30,6 +30,8 @@ class Plan {
 
   /// On this thread alone. One address for each argument, in order.
   void run(std::initializer_list<void*> addresses);
+  /// Whether it is one of the plain loops that oneDNN falls back on, which are hundreds of times slower.
+  bool is_reference() const { return is_reference_; }
 
  private:
   struct Slot {
@@ -47,11 +49,14 @@ class Plan {
   std::vector<dnnl_exec_arg_t> arguments_;
   dnnl::memory scratchpad_;
   size_t workspace_bytes_ = 0;
+  bool is_reference_;
 };
 
 /// All that distinguishes one plan from another.
 using PlanKey = SmallVector<int64_t, 32>;
 /// This thread's plan for `key`, from a bounded cache. It is valid until the next call.
 Plan& cached_plan(PlanKey key, const std::function<Plan()>& make);
+/// Whether oneDNN can make that plan, and with more than its reference code. The answer is remembered.
+bool is_tuned(const PlanKey& key, const std::function<Plan()>& make);
 
 }  // namespace sorus::cpu::onednn
