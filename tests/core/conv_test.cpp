@@ -51,6 +51,20 @@ struct Layer {
   }
 };
 
+int64_t among(std::mt19937& random, std::initializer_list<int64_t> choices) {
+  return choices.begin()[random() % choices.size()];
+}
+
+void add_random_axis(Layer& layer, std::mt19937& random, int64_t wide_kernel, int64_t long_axis) {
+  layer.weight.push_back(among(random, {1, 2, 3, wide_kernel}));
+  layer.stride.push_back(among(random, {1, 1, 1, 2, 3}));
+  layer.dilation.push_back(among(random, {1, 1, 1, 1, 2}));
+  const int64_t reach = (layer.weight.back() - 1) * layer.dilation.back();
+  layer.padding.before.push_back(among(random, {0, reach / 2, reach}));
+  layer.padding.after.push_back(among(random, {0, reach / 2, reach}));
+  layer.image.push_back(reach + among(random, {1, 2, long_axis}));
+}
+
 TEST(Conv, WinogradKeepsItsErrorBelowOneInAHundredThousand) {
   if (std::string_view(cpu::simd().name) == "baseline") GTEST_SKIP() << "it needs fused multiply-adds";
   const ops::Padding uneven{.before = {2, 0}, .after = {1, 2}};
@@ -66,21 +80,26 @@ TEST(Conv, WinogradKeepsItsErrorBelowOneInAHundredThousand) {
 
 TEST(Conv, RandomLayersMatchTheDecomposition) {
   std::mt19937 random(0);
-  const auto among = [&](std::initializer_list<int64_t> choices) { return choices.begin()[random() % choices.size()]; };
   for (int turn = 0; turn < 150; ++turn) {
-    const int64_t groups = among({1, 1, 1, 1, 3});
-    const int64_t channels = among({1, 3, 8, 17, 70});
-    Layer layer{{among({1, 2, 5}), groups * channels}, {groups * among({1, 2, 6, 16, 67}), channels}, {}, {}, {}};
-    const int64_t rank = among({1, 2, 2, 2, 2, 3});
-    for (int64_t axis = 0; axis < rank; ++axis) {
-      layer.weight.push_back(among({1, 2, 3, rank == 3 ? 1 : 5}));
-      layer.stride.push_back(among({1, 1, 1, 2, 3}));
-      layer.dilation.push_back(among({1, 1, 1, 1, 2}));
-      const int64_t reach = (layer.weight.back() - 1) * layer.dilation.back();
-      layer.padding.before.push_back(among({0, reach / 2, reach}));
-      layer.padding.after.push_back(among({0, reach / 2, reach}));
-      layer.image.push_back(reach + among({1, 2, rank == 3 ? 3 : 9}));
-    }
+    const int64_t groups = among(random, {1, 1, 1, 1, 3});
+    const int64_t channels = among(random, {1, 3, 8, 17, 70});
+    Layer layer{{among(random, {1, 2, 5}), groups * channels},
+                {groups * among(random, {1, 2, 6, 16, 67}), channels},
+                {},
+                {},
+                {}};
+    const int64_t rank = among(random, {1, 2, 2, 2, 2, 3});
+    for (int64_t axis = 0; axis < rank; ++axis) add_random_axis(layer, random, rank == 3 ? 1 : 5, rank == 3 ? 3 : 9);
+    layer.check();
+  }
+}
+
+TEST(Conv, RandomDepthwiseLayersMatchTheDecomposition) {
+  std::mt19937 random(1);
+  for (int turn = 0; turn < 60; ++turn) {
+    const int64_t channels = among(random, {2, 16, 37});
+    Layer layer{{among(random, {1, 3}), channels}, {channels, 1}, {}, {}, {}};
+    for (int axis = 0; axis < 2; ++axis) add_random_axis(layer, random, 7, 33);
     layer.check();
   }
 }

@@ -1,3 +1,4 @@
+#include "backend/cpu/depthwise_conv.h"
 #include "backend/cpu/direct_conv.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/narrow_conv.h"
@@ -56,10 +57,35 @@ Plan make_plan(Pass pass, DType dtype, const ConvAttrs& conv, const Dims& image_
   return {forward, arguments};
 }
 
+onednn::PlanKey plan_key(Pass pass, DType dtype, const ConvAttrs& conv, const Dims& images, const Dims& outputs) {
+  const Window& window = conv.window;
+  onednn::PlanKey key{static_cast<int64_t>(pass), static_cast<int64_t>(dtype), conv.groups, outputs[1]};
+  for (const Dims& part : {images, window.kernel, window.stride, window.dilation, window.before, window.after}) {
+    key.append(part.begin(), part.end());
+  }
+  return key;
+}
+
+bool has_tuned_plan(const Call& call) {
+  const auto& conv = call.attrs.as<ConvAttrs>();
+  const DType dtype = call.inputs[0].dtype();
+  Pass pass = call.inputs.size() > 2 ? Pass::ForwardWithBias : Pass::Forward;
+  Dims images = call.inputs[0].shape();
+  Dims outputs = call.primitive.infer(call)[0].layout.shape;
+  if (call.primitive.name == "conv_grad_input") {
+    pass = Pass::Input;
+    std::swap(images, outputs);
+  } else if (call.primitive.name == "conv_grad_weight") {
+    pass = Pass::Weight;
+    outputs = call.inputs[1].shape();
+  }
+  return onednn::is_tuned(plan_key(pass, dtype, conv, images, outputs),
+                          [&] { return make_plan(pass, dtype, conv, images, outputs); });
+}
+
 /// Threads take parts of the batch. For the weight's gradient, their results are then added.
 void run_with_onednn(Pass pass, const ConvAttrs& conv, const Tensor& image, const Tensor& weight, const Tensor& output,
                      const Tensor& bias) {
-  const Window& window = conv.window;
   const int64_t batch = image.size(0);
   const int64_t work = output.numel() * (weight.numel() / weight.size(0)) / 8;
   const int64_t shares = work < kParallelWork ? 1 : std::min<int64_t>(batch, kernel_threads());
@@ -70,11 +96,8 @@ void run_with_onednn(Pass pass, const ConvAttrs& conv, const Tensor& image, cons
       Dims images = image.shape();
       Dims outputs = output.shape();
       images[0] = outputs[0] = batch * (share + 1) / shares - first;
-      onednn::PlanKey key{static_cast<int64_t>(pass), static_cast<int64_t>(image.dtype()), conv.groups, output.size(1)};
-      for (const Dims& part : {images, window.kernel, window.stride, window.dilation, window.before, window.after}) {
-        key.append(part.begin(), part.end());
-      }
-      onednn::cached_plan(std::move(key), [&] { return make_plan(pass, image.dtype(), conv, images, outputs); })
+      onednn::cached_plan(plan_key(pass, image.dtype(), conv, images, outputs),
+                          [&] { return make_plan(pass, image.dtype(), conv, images, outputs); })
           .run({image.data() + first * (image.bytes() / batch),
                 partial ? partial.data() + share * (partial.bytes() / shares) : weight.data(),
                 output.data() + first * (output.bytes() / batch), bias ? bias.data() : nullptr});
@@ -93,18 +116,25 @@ void run_pass(Pass pass, const Call& call, const Tensor& image, const Tensor& we
   const Window& window = conv.window;
   const int64_t in_channels = image.size(1);
   const int64_t out_channels = output.size(1);
-  if (conv.groups > 1 || is_half(image.dtype())) return run_with_onednn(pass, conv, image, weight, output, bias);
-  const auto choose = [&](auto by_winograd, auto for_narrow, auto in_general) {
+  const bool is_depthwise = depthwise::suits(conv, in_channels, out_channels);
+  if ((conv.groups > 1 && !is_depthwise) || is_half(image.dtype())) {
+    return run_with_onednn(pass, conv, image, weight, output, bias);
+  }
+  const auto choose = [&](auto for_depthwise, auto by_winograd, auto for_narrow, auto in_general) {
+    if (is_depthwise) return for_depthwise;
     if (winograd::pays(window, image.size(0), in_channels, out_channels)) return by_winograd;
     const auto suits = pass == Pass::Input ? narrow::suits_input : narrow::suits_output;
     return suits(window, in_channels, out_channels) ? for_narrow : in_general;
   };
   if (pass == Pass::Input) {
-    choose(winograd::input_gradient, narrow::input_gradient, direct::input_gradient)(window, image, weight, output);
+    choose(depthwise::input_gradient, winograd::input_gradient, narrow::input_gradient, direct::input_gradient)(
+        window, image, weight, output);
   } else if (pass == Pass::Weight) {
-    choose(winograd::weight_gradient, narrow::weight_gradient, direct::weight_gradient)(window, image, weight, output);
+    choose(depthwise::weight_gradient, winograd::weight_gradient, narrow::weight_gradient, direct::weight_gradient)(
+        window, image, weight, output);
   } else {
-    choose(winograd::forward, narrow::forward, direct::forward)(window, image, weight, bias, output);
+    choose(depthwise::forward, winograd::forward, narrow::forward, direct::forward)(window, image, weight, bias,
+                                                                                    output);
   }
 }
 
@@ -128,7 +158,7 @@ bool accepts(const Call& call) {
   for (size_t i = 0; i < window.kernel.size(); ++i) {
     if (std::max(window.before[i], window.after[i]) > (window.kernel[i] - 1) * window.dilation[i]) return false;
   }
-  return accepts_float32(call) || accepts_bfloat16(call);
+  return accepts_float32(call) || accepts_bfloat16(call) || (accepts_float16(call) && has_tuned_plan(call));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ void fill(SimdKernels& kernels) {
   add_gemm_kernels(kernels);
   add_recurrent_kernels(kernels);
   add_winograd_kernels(kernels);
+  add_depthwise_kernels(kernels);
   add_half_kernels(kernels);
   add_row_kernels(kernels);
   add_column_kernels(kernels);

@@ -122,7 +122,8 @@ struct SimdKernels {
   /// To `count` kernels of nine taps, one after another.
   void (*winograd_kernel_gradient)(float* kernels, Planes planes, int64_t count);
 
-  void (*depthwise)(float* target, const float* source, const float* weight, const float* bias, const DepthwiseRun& run);
+  void (*depthwise)(float* target, const float* source, const float* weight, const float* bias,
+                    const DepthwiseRun& run);
   /// Adds to `sums`, which are laid out as the weight.
   void (*depthwise_weight_grad)(float* sums, const float* source, const float* target, const DepthwiseRun& run);
 

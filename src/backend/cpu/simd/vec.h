@@ -20,6 +20,7 @@ void add_tiles(SimdKernels& kernels);
 void add_gemm_kernels(SimdKernels& kernels);
 void add_recurrent_kernels(SimdKernels& kernels);
 void add_winograd_kernels(SimdKernels& kernels);
+void add_depthwise_kernels(SimdKernels& kernels);
 void add_half_kernels(SimdKernels& kernels);
 void add_row_kernels(SimdKernels& kernels);
 void add_column_kernels(SimdKernels& kernels);
