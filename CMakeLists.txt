@@ -34,7 +34,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/src/(bindings|backend/cpu/simd)/[^/]*$")
 add_library(sorus STATIC ${core_sources})
 target_link_libraries(sorus PUBLIC sorus_options
-                      PRIVATE sorus::dnnl OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+                      PRIVATE sorus::dnnl sorus::eigen OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB kernel_sources src/backend/cpu/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 

@@ -1,7 +1,7 @@
-# Defines sorus::dnnl and sorus::xsimd. By default they come from the Python packages that pyproject.toml requires
-# for the build, so that a C++ compiler is all that a machine needs.
+# Defines sorus::dnnl, sorus::xsimd and sorus::eigen. By default they come from the Python packages that
+# pyproject.toml requires for the build, so that a C++ compiler is all that a machine needs.
 
-option(SORUS_SYSTEM_LIBRARIES "Use the system's oneDNN and xsimd even where their Python packages are installed" OFF)
+option(SORUS_SYSTEM_LIBRARIES "Use the system's libraries even where their Python packages are installed" OFF)
 
 function(sorus_locate result distribution ending)
   set(path "")
@@ -40,6 +40,18 @@ else()
   find_package(xsimd 14 CONFIG REQUIRED)
   target_link_libraries(sorus::xsimd INTERFACE xsimd)
 endif()
+
+add_library(sorus::eigen INTERFACE IMPORTED)
+sorus_locate(eigen_header cmeel-eigen eigen3/Eigen/Core)
+if(eigen_header)
+  cmake_path(GET eigen_header PARENT_PATH eigen_folder)
+  cmake_path(GET eigen_folder PARENT_PATH eigen_include)
+  target_include_directories(sorus::eigen INTERFACE "${eigen_include}")
+else()
+  find_package(Eigen3 CONFIG REQUIRED)
+  target_link_libraries(sorus::eigen INTERFACE Eigen3::Eigen)
+endif()
+target_compile_definitions(sorus::eigen INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)

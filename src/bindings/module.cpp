@@ -67,6 +67,14 @@ NB_MODULE(_core, module) {
   bind_tensor_type(module);
   bind_array_ops(module);
   bind_network_ops(module);
+  bind_special_ops(module);
+  bind_linalg_ops(module);
+  bind_search_ops(module);
+  bind_image_ops(module);
+  bind_sequence_ops(module);
+  bind_distribution_ops(module);
+  bind_exchange_ops(module);
+  bind_transforms(module);
   bind_gradients(module);
   bind_deferral(module);
   bind_data(module);

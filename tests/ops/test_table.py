@@ -22,23 +22,13 @@ from .harness import (
     leaves,
     to_numpy,
 )
-from .records import DRAWS, OPS
+from .records import CHOSEN, DRAWS, OPS, TESTED_ELSEWHERE
 from .table import Case, State, X
 
-# These are tested with the gradients, the custom ops, or in test_primitive.py.
-NOT_OPS = {
-    "grad",
-    "value_and_grad",
-    "GradOperation",
-    "Custom",
-    "CustomRegOp",
-    "DataType",
-    "Primitive",
-    "prim_attr_register",
-}
 LAYOUTS_OF_LARGE_INPUTS = ("dense", "channels_last", "window")
 DTYPES_OF_LARGE_INPUTS = ("float64", "int32")
 STEP = 1e-6
+ABOUT_ALL_FAMILIES = pytest.mark.skipif(bool(CHOSEN), reason="only some families are loaded")
 
 
 def each(records):
@@ -59,15 +49,17 @@ def laid_out_samples(record, dtype):
             yield Sample(case, dtype, equal_rows=True) if layout == "broadcast" else plain, layout
 
 
+@ABOUT_ALL_FAMILIES
 def test_every_public_op_has_exactly_one_record():
     names = [name for record in (*OPS, *DRAWS) for name in (record.name, *getattr(record, "also", ()))]
     own_to_mint = {f"mint.{name}" for name in mint.__all__ if getattr(mint, name).__module__ == mint.__name__}
-    assert (set(ops.__all__) | own_to_mint) - NOT_OPS - set(names) == set()
+    assert (set(ops.__all__) | own_to_mint) - TESTED_ELSEWHERE - set(names) == set()
     assert sorted(names) == sorted(set(names))
 
 
+@ABOUT_ALL_FAMILIES
 def test_every_public_op_is_documented_and_has_a_signature():
-    for name in set(ops.__all__) - NOT_OPS:
+    for name in set(ops.__all__) - TESTED_ELSEWHERE:
         assert inspect.getdoc(find(name)), name
         assert inspect.signature(find(name)) is not None
 

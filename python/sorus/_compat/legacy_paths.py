@@ -6,6 +6,9 @@ Where Sorus has a file of that path as well, the row adds the names that the fil
 _NN = ("sorus.nn",)
 _FUNCTIONS = ("sorus.ops.functional",)
 _PRIMITIVES = ("sorus.ops.operations",)
+_PRIMITIVE_FAMILIES = (
+    "_inner", "array", "debug", "image", "inner", "linalg", "math", "nn", "other", "random", "sparse", "spectral",
+)  # fmt: skip
 _OPS = ("sorus.ops",)
 _VISION = ("sorus.dataset.vision",)
 _TRANSFORMS = ("sorus.dataset.transforms",)
@@ -46,9 +49,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.ops.functional": ("sorus.autodiff",),
     "sorus.ops.op_info_register": ("sorus.ops.custom",),
     "sorus.ops.operations": ("sorus.ops.custom",),
-    "sorus.ops.operations.array_ops": _PRIMITIVES,
-    "sorus.ops.operations.math_ops": _PRIMITIVES,
-    "sorus.ops.operations.nn_ops": _PRIMITIVES,
+    **{f"sorus.ops.operations.{family}_ops": _PRIMITIVES for family in _PRIMITIVE_FAMILIES},
     "sorus.ops.primitive": _OPS,
     "sorus.version": ("sorus._compat.version",),
 }

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable
 from functools import lru_cache
 from opcode import opmap
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from sorus._compat import catalogue, finders
 
-__all__ = ["explain_missing_members", "missing_names"]
+__all__ = ["explain_missing_members", "gathered_names", "missing_names"]
 
 _PYTORCH_HABITS = {
     "sorus.nn.Linear": "Dense",
@@ -19,6 +19,16 @@ _PYTORCH_HABITS = {
     "sorus.nn.Parameter": "mindspore.Parameter",
     "sorus.nn.Sequential": "SequentialCell",
 }
+
+
+def gathered_names(namespace: dict[str, Any]) -> list[str]:
+    """The `__all__` of a module that consists of star imports."""
+    own = ("TYPE_CHECKING", "gathered_names", "missing_names")
+    return [
+        name
+        for name, value in namespace.items()
+        if name[0] != "_" and name not in own and not isinstance(value, ModuleType)
+    ]
 
 
 def missing_names(module_name: str) -> Callable[[str], Any]:

@@ -2,26 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sorus._compat.missing import missing_names
-from sorus.ops import (
-    activation,
-    arithmetic,
-    convolution,
-    creation,
-    higher_order,
-    indexing,
-    logic,
-    loss,
-    movement,
-    normalization,
-    ordering,
-    pooling,
-    products,
-    reduction,
-    sampling,
-    views,
-    writes,
-)
+from sorus._compat.missing import gathered_names, missing_names
 from sorus.ops.activation import *  # noqa: F403
 from sorus.ops.arithmetic import *  # noqa: F403
 from sorus.ops.convolution import *  # noqa: F403
@@ -40,11 +21,6 @@ from sorus.ops.sampling import *  # noqa: F403
 from sorus.ops.views import *  # noqa: F403
 from sorus.ops.writes import *  # noqa: F403
 
-_FAMILIES = (
-    activation, arithmetic, convolution, creation, higher_order, indexing, logic, loss, movement,
-    normalization, ordering, pooling, products, reduction, sampling, views, writes,
-)  # fmt: skip
-
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
-    __all__ = [name for family in _FAMILIES for name in family.__all__]
+    __all__ = gathered_names(globals())
 __getattr__ = missing_names(__name__)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
@@ -15,11 +16,39 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Self = TypeVar("_Self", bound="Primitive")
 
+
+class _PostponedInit:
+    """Writes a dataclass's constructor on first use: doing so for every primitive would double the time to import."""
+
+    _lock = threading.RLock()
+
+    def __init__(self, cls: type) -> None:
+        self.cls = cls
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        with self._lock:
+            if vars(self.cls).get("__init__") is self:
+                for base in self.cls.__mro__[1:]:
+                    inspect.isfunction(base.__init__)  # type: ignore[misc]  # reading it gathers the base's fields
+                # The decorator is given a stand-in, as it overwrites no attribute and other threads may be reading.
+                fields = {name: value for name, value in vars(self.cls).items() if not name.startswith("__")}
+                fields |= {"__annotations__": inspect.get_annotations(self.cls), "__module__": self.cls.__module__}
+                if hasattr(self.cls, "__post_init__"):
+                    fields["__post_init__"] = self.cls.__post_init__
+                made: type = dataclass(eq=False, repr=False)(type(self.cls.__name__, self.cls.__bases__, fields))
+                for name in ("__dataclass_params__", "__dataclass_fields__", "__init__"):
+                    setattr(self.cls, name, vars(made)[name])
+        return vars(self.cls)["__init__"].__get__(instance, owner)
+
+
 # A decorator that makes a primitive's annotated attributes the arguments of its constructor.
 if TYPE_CHECKING:
     from dataclasses import dataclass as configurable
 else:
-    configurable = dataclass(eq=False, repr=False)
+
+    def configurable(cls: type) -> type:
+        cls.__init__ = _PostponedInit(cls)
+        return cls
 
 
 class Primitive:

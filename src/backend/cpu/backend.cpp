@@ -13,9 +13,12 @@ class CpuBackend final : public Backend {
  public:
   CpuBackend() {
     for (const auto add :
-         {add_attention_kernels, add_fused_kernels, add_recurrent_kernels, add_movement_kernels, add_gather_kernels,
-          add_reduce_kernels, add_axis_kernels, add_matmul_kernels, add_conv_kernels, add_pool_kernels,
-          add_softmax_kernels, add_normalize_kernels, add_optimizer_kernels, add_random_kernels, add_custom_kernels}) {
+         {add_attention_kernels, add_fused_kernels,        add_recurrent_kernels, add_movement_kernels,
+          add_gather_kernels,    add_reduce_kernels,       add_axis_kernels,      add_matmul_kernels,
+          add_conv_kernels,      add_pool_kernels,         add_softmax_kernels,   add_normalize_kernels,
+          add_optimizer_kernels, add_random_kernels,       add_special_kernels,   add_linalg_kernels,
+          add_fourier_kernels,   add_search_kernels,       add_sampling_kernels,  add_detection_kernels,
+          add_sequence_kernels,  add_distribution_kernels, add_custom_kernels}) {
       add(kernels_);
     }
   }

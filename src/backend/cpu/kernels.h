@@ -24,6 +24,14 @@ void add_softmax_kernels(KernelTable& table);
 void add_normalize_kernels(KernelTable& table);
 void add_optimizer_kernels(KernelTable& table);
 void add_random_kernels(KernelTable& table);
+void add_special_kernels(KernelTable& table);
+void add_linalg_kernels(KernelTable& table);
+void add_fourier_kernels(KernelTable& table);
+void add_search_kernels(KernelTable& table);
+void add_sampling_kernels(KernelTable& table);
+void add_detection_kernels(KernelTable& table);
+void add_sequence_kernels(KernelTable& table);
+void add_distribution_kernels(KernelTable& table);
 void add_custom_kernels(KernelTable& table);
 
 /// The one kernel of all elementwise primitives.

@@ -71,3 +71,15 @@ OPS = [
         call=printed,
     ),
 ]
+
+# These are tested with the gradients, the custom ops, or in test_primitive.py.
+TESTED_ELSEWHERE = {
+    "grad",
+    "value_and_grad",
+    "GradOperation",
+    "Custom",
+    "CustomRegOp",
+    "DataType",
+    "Primitive",
+    "prim_attr_register",
+}

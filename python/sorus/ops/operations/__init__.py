@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from sorus._compat.missing import missing_names
-from sorus.ops.operations import array_ops, math_ops, nn_ops, random_ops
+from sorus._compat.missing import gathered_names, missing_names
 from sorus.ops.operations.array_ops import *  # noqa: F403
 from sorus.ops.operations.math_ops import *  # noqa: F403
 from sorus.ops.operations.nn_ops import *  # noqa: F403
 from sorus.ops.operations.random_ops import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
-    __all__ = [*array_ops.__all__, *math_ops.__all__, *nn_ops.__all__, *random_ops.__all__]
+    __all__ = gathered_names(globals())
 __getattr__ = missing_names(__name__)

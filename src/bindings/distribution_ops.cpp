@@ -1,0 +1,7 @@
+#include "bindings/module.h"
+
+namespace sorus::bindings {
+
+void bind_distribution_ops(nanobind::module_& /*m*/) {}
+
+}  // namespace sorus::bindings
