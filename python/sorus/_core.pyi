@@ -91,6 +91,21 @@ def item(x: Tensor, /) -> Any:
 def strides(x: Tensor, /) -> tuple[int, ...]:
     """In elements, as if the base were row-major."""
 
+def offset(x: Tensor, /) -> int:
+    """Where the first element lies, counted as `strides` are."""
+
+def base(x: Tensor, /) -> Tensor:
+    """The Tensor that `x` is a view of, at any remove, or else another name of `x`."""
+
+def is_addressable(x: Tensor, /) -> bool:
+    """Whether forward strides can address the elements in the memory of the base."""
+
+def dlpack_producer(x: Tensor, /) -> Any:
+    """An object with `__dlpack__`. It shares memory with `x`, even a view, if that `is_addressable`."""
+
+def from_dlpack(capsule: object, /) -> Tensor:
+    """Shares the memory, in any strides, unless it is read-only or not aligned."""
+
 def result_type(a: _Operand, b: _Operand, /) -> Type: ...
 
 # Creation. Without a dtype, numbers give bool, int64, float32 or complex128.
@@ -108,6 +123,18 @@ def normal(shape: _Dims, dtype: Type, key: _Key, /) -> Tensor: ...
 def randint(shape: _Dims, low: int, high: int, dtype: Type, key: _Key, /) -> Tensor: ...
 def dropout(x: Tensor, rate: float, key: _Key, /) -> tuple[Tensor, Tensor]:
     """Gives the scaled values, and the bool mask of those kept."""
+
+def random_state() -> tuple[int, int]: ...
+def set_random_state(state: tuple[int, int], /) -> None: ...
+
+# Draws without gradients, in float64 or int64: one for each element of the parameters, unless a count is given.
+def random_gamma(alpha: Tensor, key: _Key, /) -> Tensor: ...
+def random_poisson(rate: Tensor, key: _Key, /) -> Tensor: ...
+def truncated_normal(low: Tensor, high: Tensor, key: _Key, /) -> Tensor: ...
+def categorical(weights: Tensor, count: int, key: _Key, /) -> Tensor: ...
+def permutation(count: int, key: _Key, /) -> Tensor: ...
+def candidates(count: int, range_max: int, log_uniform: bool, unique: bool, key: _Key, /) -> tuple[Tensor, Tensor]:
+    """Gives classes below `range_max`, and how many draws it took to find them."""
 
 # Elementwise, with broadcasting and promotion. Functions of real analysis take integers to float32.
 _Unary: TypeAlias = Callable[[_Operand], Tensor]
@@ -184,7 +211,43 @@ bitwise_xor: _Binary
 left_shift: _Binary
 right_shift: _Binary
 make_complex: _Binary
+exp2: _Unary
+lgamma: _Unary
+erfinv: _Unary
+bessel_i0: _Unary
+bessel_i0e: _Unary
+bessel_i1: _Unary
+bessel_i1e: _Unary
+bessel_j0: _Unary
+bessel_j1: _Unary
+bessel_y0: _Unary
+bessel_y1: _Unary
+bessel_k0: _Unary
+bessel_k0e: _Unary
+bessel_k1: _Unary
+bessel_k1e: _Unary
+population_count: _Unary
+polygamma: _Binary
+zeta: _Binary
+igamma: _Binary
+igammac: _Binary
+hypot: _Binary
+copysign: _Binary
+nextafter: _Binary
+gcd: _Binary
 
+def betainc(a: _Operand, b: _Operand, x: _Operand, /) -> Tensor: ...
+def define_formula(
+    operand_count: int,
+    constants: Sequence[_Number],
+    steps: Sequence[tuple[str, Sequence[int]]],
+    slopes: Sequence[int],
+    keeps_integers: bool,
+    /,
+) -> int:
+    """Gives a handle, which lasts as long as the process. See `sorus.ops._formula`."""
+
+def apply_formula(formula: int, operands: Sequence[_Operand], /) -> Tensor: ...
 def select(condition: Tensor, a: _Operand, b: _Operand, /) -> Tensor: ...
 def cast(x: Tensor, dtype: Type, /) -> Tensor:
     """Shares with `x` if the dtype is the same."""
@@ -210,7 +273,7 @@ def stop_gradient(x: Tensor, /) -> Tensor: ...
 def assign(target: Tensor, value: _Operand, /) -> None:
     """Broadcasts `value`, and casts it to the dtype of `target`."""
 
-# Movement. `mode` is "set", "add", "max" or "min". Indices may be negative.
+# Movement. `mode` is "set", "add", "mul", "max" or "min". Indices may be negative.
 def concat(tensors: Sequence[Tensor], axis: int, /) -> Tensor: ...
 def stack(tensors: Sequence[Tensor], axis: int, /) -> Tensor: ...
 def tile(x: Tensor, repeats: _Dims, /) -> Tensor: ...
@@ -223,6 +286,9 @@ def gather(x: Tensor, indices: Sequence[Tensor], axis: int, /) -> Tensor:
 
 def scatter(x: Tensor, indices: Sequence[Tensor], updates: Tensor, axis: int, mode: str, /) -> Tensor:
     """A new tensor: `x`, with `updates` merged in where `gather` would read."""
+
+def scatter_into(x: Tensor, indices: Sequence[Tensor], updates: Tensor, axis: int, mode: str, /) -> None:
+    """`scatter` as a write to `x`."""
 
 def gather_elements(x: Tensor, index: Tensor, axis: int, /) -> Tensor: ...
 def scatter_elements(x: Tensor, index: Tensor, updates: Tensor, axis: int, mode: str, /) -> Tensor: ...
@@ -246,6 +312,13 @@ def cumsum(x: Tensor, axis: int, /) -> Tensor: ...
 def cumprod(x: Tensor, axis: int, /) -> Tensor: ...
 def sort(x: Tensor, axis: int, descending: bool, /) -> tuple[Tensor, Tensor]: ...
 def top_k(x: Tensor, k: int, axis: int, largest: bool, /) -> tuple[Tensor, Tensor]: ...
+def logcumsumexp(x: Tensor, axis: int, /) -> Tensor: ...
+def cummax(x: Tensor, axis: int, /) -> tuple[Tensor, Tensor]: ...
+def cummin(x: Tensor, axis: int, /) -> tuple[Tensor, Tensor]: ...
+def order_statistic(x: Tensor, places: Tensor, axis: int, /) -> tuple[Tensor, Tensor]:
+    """The values that sorting would put at `places`, and their positions. The axis stays, with size one."""
+
+def search_sorted(ascending: Tensor, values: Tensor, after_equals: bool, /) -> Tensor: ...
 
 # Dense and windows. Images are (batch, channels, *spatial), and window arguments have one entry a spatial axis.
 # `padding` is "same" (MindSpore's), or (before, after).
@@ -280,8 +353,35 @@ def avg_pool(
     """A `divisor` of 0 divides by the size of each window."""
 
 def adaptive_avg_pool(x: Tensor, sizes: _Dims, /) -> Tensor: ...
-def resize(x: Tensor, sizes: _Dims, method: str, coordinates: str, /) -> Tensor:
-    """`method` is "nearest" or "linear"; `coordinates` is "asymmetric", "half_pixel" or "align_corners"."""
+def resize(x: Tensor, sizes: _Dims, method: str, coordinates: str, scales: Sequence[float], /) -> Tensor:
+    """`method` is "nearest" or "linear"; `coordinates` is "asymmetric", "half_pixel" or "align_corners".
+
+    Any `scales` place the pixels instead of the ratio of the sizes.
+    """
+
+def patches(x: Tensor, kernel: _Dims, stride: _Dims, padding: _Padding, dilation: _Dims, /) -> Tensor:
+    """What each window sees, as (batch, channels, *kernel, *windows)."""
+
+def add_patches(x: Tensor, sizes: _Dims, kernel: _Dims, stride: _Dims, padding: _Padding, dilation: _Dims, /) -> Tensor:
+    """The transpose of `patches`."""
+
+def blend(x: Tensor, pixels: Tensor, weights: Tensor, axis: int, /) -> Tensor:
+    """Element i along `axis` sums `weights[i, k] * x[pixels[i, k]]`. Pixels are clamped; weights get no gradient."""
+
+def sample(x: Tensor, points: Tensor, mode: str, padding_mode: str, units: str, /) -> Tensor:
+    """As `grid_sample`. `units` is "pixels", or what -1 and 1 mean: the corner pixels' "centres" or "edges"."""
+
+def window_argmax(x: Tensor, ranges: Sequence[Tensor], /) -> Tensor:
+    """Flat positions in (planes, depth, height, width). A range is (planes or 1, windows, [first, last])."""
+
+def roi_align(x: Tensor, boxes: Tensor, bins: _Dims, samples: int, /) -> Tensor:
+    """A box is (image, left, top, right, bottom), in pixels. With 0 `samples`, a bin takes about one a pixel."""
+
+def suppress(x: Tensor, threshold: float, given_overlaps: bool, /) -> Tensor:
+    """Which of (batch, boxes, 4) corners, or (batch, boxes, boxes) overlaps, outlast those before them."""
+
+def shared_area(a: Tensor, b: Tensor, /) -> Tensor:
+    """Of rectangles given as (x, y, width, height, angle), which broadcast."""
 
 # Coarse
 def softmax(x: Tensor, axis: int, /) -> Tensor: ...
@@ -312,6 +412,19 @@ def gru(gates: Tensor, weight_hh: Tensor, h0: Tensor, bias_hh: Tensor, /) -> Ten
 
 def rnn(sums: Tensor, weight_hh: Tensor, h0: Tensor, relu: bool, /) -> Tensor:
     """Takes the input's share of the sums as (steps, batch, width). Gives each step's h, their tanh or relu."""
+
+# Sequences
+def bounded(x: Tensor, limit: int, name: str, /) -> Tensor:
+    """The integers as int64. Unless all are in [0, limit), computing them fails with an error about `name`."""
+
+def path_sums(moves: Tensor, /) -> Tensor:
+    """The log of the total weight of the paths from state 0 to each state, as (batch, steps + 1, states).
+
+    `moves[b, t, k, s]` is the log weight of going from state s - k to state s in step t.
+    """
+
+def edit_distances(differs: Tensor, /) -> Tensor:
+    """Levenshtein distances between all prefixes, as (batch, n + 1, m + 1), from (batch, n, m) comparisons."""
 
 # Deferred execution
 class DeferralHistory:
@@ -353,10 +466,26 @@ class Tape:
         """Gives a slot for each."""
     def find(self, tensors: Sequence[Tensor], /) -> list[int]:
         """Gives the slot of each, or -1."""
+    def hook(self, x: Tensor, hook: Callable[[list[Tensor]], Sequence[Tensor]], /) -> None:
+        """Passes the whole gradient of `x`, if this tape tracks it, through `hook`."""
     def backward(
         self, outputs: Sequence[int], seeds: Sequence[Tensor | None], targets: Sequence[int], /
     ) -> list[Tensor]:
         """Consumes the tape. A seed of None is ones, and a target that nothing reaches gets zeros."""
+    def copy(self) -> Tape: ...
+
+class Mapping:
+    """Within `call`, an op on stand-ins for examples runs on the batches behind them, whose first axis is mapped."""
+
+    def __init__(self, size: int, /) -> None: ...
+    @property
+    def was_read(self) -> bool:
+        """Whether anything asked for the values of a stand-in, which raises."""
+    def example_of(self, batch: Tensor, /) -> Tensor: ...
+    def maps(self, x: Tensor, /) -> bool: ...
+    def batch_of(self, x: Tensor, /) -> Tensor:
+        """Repeats an `x` that is no stand-in."""
+    def call(self, function: Callable[[], Any], /) -> Any: ...
 
 def recording_tapes() -> int:
     """How many tapes record on this thread."""
@@ -376,8 +505,22 @@ def attach_backward(
 ) -> list[Tensor]:
     """Gives aliases of `outputs`, whose gradients `backward` maps to those of `inputs`."""
 
+def hook_gradient(x: Tensor, hook: Callable[[list[Tensor]], Sequence[Tensor]], /) -> None:
+    """`Tape.hook` on each tape that records now."""
+
+class CustomKernel: ...
+
+def load_custom(library: str, symbol: str, attributes: dict[str, Any], /) -> CustomKernel:
+    """An attribute is a str, a number, a list of numbers or a list of such lists."""
+
+def custom_shape(kernel: CustomKernel, inputs: Sequence[Tensor], /) -> tuple[int, ...] | None:
+    """What the library's `InferShape` gives, if it has one."""
+
+def custom_type_id(kernel: CustomKernel, type_ids: Sequence[int], /) -> int | None:
+    """What the library's `InferType` gives, if it has one."""
+
 def custom_call(
-    library: str, symbol: str, inputs: Sequence[Tensor], outputs: Sequence[tuple[_Dims, Type] | int], /
+    kernel: CustomKernel, inputs: Sequence[Tensor], outputs: Sequence[tuple[_Dims, Type] | int], /
 ) -> list[Tensor]:
     """Runs a compiled kernel on the inputs' own memory. An output given as an int is that input."""
 

@@ -8,8 +8,9 @@ using ops::Operand;
 
 template <>
 Merge Argument<Merge>::from(nb::handle object, const char* name) {
-  return choose<Merge>(Argument<std::string>::from(object, name), name,
-                       {{"set", Merge::Set}, {"add", Merge::Add}, {"max", Merge::Max}, {"min", Merge::Min}});
+  return choose<Merge>(
+      Argument<std::string>::from(object, name), name,
+      {{"set", Merge::Set}, {"add", Merge::Add}, {"mul", Merge::Mul}, {"max", Merge::Max}, {"min", Merge::Min}});
 }
 
 namespace {
@@ -20,6 +21,12 @@ using Var = const Ref<Variable>&;
 template <auto Step, class... Arguments>
 Ref<Variable> view(Var x, const Arguments&... arguments) {
   return x->view(Step(x->value().shape(), arguments...));
+}
+
+void scatter_into(Var x, const Tensors& indices, const Tensor& updates, int64_t axis, Merge merge) {
+  const Tensor values = updates.storage() == x->value().storage() ? ops::copy(updates) : updates;
+  const Variable::Lease old = x->lease();
+  x->assign(ops::scatter(old.value, indices, values, axis, merge, old.may_overwrite));
 }
 
 void bind_elementwise(nb::module_& m) {
@@ -91,6 +98,7 @@ void bind_movement(nb::module_& m) {
         return ops::scatter(x, indices, updates, axis, merge);
       },
       "input", "indices", "updates", "axis", "mode");
+  define(m, "scatter_into", scatter_into, "input", "indices", "updates", "axis", "mode");
 }
 
 void bind_axes(nb::module_& m) {

@@ -1,10 +1,10 @@
 #include "ops/axes.h"
 
 #include "dispatch/apply.h"
+#include "ops/carry.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
-#include "ops/movement.h"
 #include "ops/views.h"
 
 namespace sorus::ops {
@@ -29,16 +29,6 @@ const Primitive kSort{
     .differentiable_outputs = 0,
 };
 
-/// Moves the last axis towards its end, or for a negative distance towards its start.
-Tensor shift(const Tensor& x, int64_t distance, const Scalar& fill) {
-  distance = std::clamp(distance, -x.size(-1), x.size(-1));
-  Dims before(x.rank(), 0);
-  Dims after(x.rank(), 0);
-  before.back() = distance;
-  after.back() = -distance;
-  return pad(x, before, after, fill);
-}
-
 const Primitive kCumsum{
     .name = "scan",
     .infer = infer_like_first,
@@ -49,15 +39,9 @@ const Primitive kCumprod{
     .name = "scan",
     .infer = infer_like_first,
     .derivative = [](const Backward& b) -> Tensors {
-      // Solves s[i] = g[i] + x[i + 1] * s[i + 1] by doubling. It never divides, so zeros in x do no harm.
+      // This never divides, so zeros in x do no harm.
       const Tensor x = conj(b.inputs[0]);
-      Tensor sums = b.grad();
-      Tensor factors = shift(x, -1, 0);
-      for (int64_t span = 1; span < x.size(-1); span *= 2) {
-        sums = sums + factors * shift(sums, -span, 0);
-        factors = factors * shift(factors, -span, 0);
-      }
-      return {sums * product_before(x)};
+      return {carry_back(b.grad(), shift(x, -1, 0)) * product_before(x)};
     },
     .reads = {input_bit(0)},
 };

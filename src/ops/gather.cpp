@@ -78,6 +78,37 @@ const Primitive kScatterExtreme{
     .can_fail = true,
 };
 
+/// For each update, the product of `x` and the other updates of its place. Zeros are kept out of the division.
+Tensor other_factors(const Tensor& x, TensorSpan indices, const Tensor& updates, int64_t axis) {
+  const auto of_others = [&](const Tensor& each) {
+    return gather(scatter(zeros(x.shape(), each.dtype()), indices, each, axis, Merge::Add), indices, axis) - each;
+  };
+  const Tensor vanishes = equal(updates, 0);
+  const Tensor divisors = select(vanishes, 1, updates);
+  const Tensor rest = gather(scatter(x, indices, divisors, axis, Merge::Mul), indices, axis) / divisors;
+  const Tensor other_zeros = of_others(cast(vanishes, DType::Int64));
+  // A lone zero stays a factor, since the next derivative needs it.
+  const Tensor lone_zero = select(equal(other_zeros, 1), of_others(select(vanishes, updates, 0)), 0);
+  return cast(select(equal(other_zeros, 0), rest, rest * lone_zero), x.dtype());
+}
+
+const Primitive kScatterProduct{
+    .name = "scatter",
+    .infer = infer_like_first,
+    .derivative = [](const Backward& b) -> Tensors {
+      const int64_t axis = b.attrs.as<ScatterAttrs>().axis;
+      const TensorSpan indices = b.inputs.subspan(2);
+      Tensors gradients(2);
+      if (b.wanted[0]) gradients[0] = scatter(b.grad(), indices, conj(b.inputs[1]), axis, Merge::Mul);
+      if (b.wanted[1]) {
+        gradients[1] = gather(b.grad(), indices, axis) * conj(other_factors(b.inputs[0], indices, b.inputs[1], axis));
+      }
+      return gradients;
+    },
+    .reads = {inputs_from(1), inputs_from(0)},
+    .can_fail = true,
+};
+
 const Primitive kNonzero{.name = "nonzero", .infer = infer_from_attrs, .differentiable_outputs = 0};
 
 /// Int64 indices of one shape, as the primitives take them.
@@ -99,6 +130,13 @@ Tensors checked_indices(const Tensor& x, TensorSpan indices, int64_t axis) {
     const bool could_wrap = index.dtype() == DType::UInt64;  // to a negative index, which would be valid
     result.push_back(broadcast_to(cast(could_wrap ? minimum(index, INT64_MAX) : index, DType::Int64), shape));
     ++axis;
+  }
+  if (x.numel() == 0 && element_count(shape) > 0) {
+    // No kernel runs for an empty result, so the indices are tried on a stand-in.
+    Tensors inputs = result;
+    const Dims indexed = subrange(x.shape(), axis - indices.size(), axis);
+    inputs.insert(0, broadcast_to(Tensor::scalar(false, DType::Bool), indexed));
+    apply(kGather, inputs, Attrs(AxisAttrs{0}));
   }
   return result;
 }
@@ -130,12 +168,12 @@ Tensor scatter(const Tensor& x, TensorSpan indices, const Tensor& updates, int64
   require_same_dtype(x, "the input", updates, "the update");
   const bool extreme = merge == Merge::Max || merge == Merge::Min;
   if (extreme) require_ordered(x.dtype());
-  if (merge == Merge::Mul) fail(ErrorKind::NotImplemented, "updates cannot be merged by multiplication.");
   Tensors inputs = checked_indices(x, indices, axis);
   inputs.insert(0, broadcast_to(updates, gathered_shape(x.shape(), inputs, axis)));
   inputs.insert(0, x);
-  return apply(extreme ? kScatterExtreme : kScatter, inputs, Attrs(ScatterAttrs{axis, merge}),
-               donate && !extreme ? 1 : 0)[0];
+  const Attrs attrs(ScatterAttrs{axis, merge});
+  if (extreme || merge == Merge::Mul) return apply(extreme ? kScatterExtreme : kScatterProduct, inputs, attrs)[0];
+  return apply(kScatter, inputs, attrs, donate ? 1 : 0)[0];
 }
 
 Tensor gather_elements(const Tensor& x, const Tensor& index, int64_t axis) {

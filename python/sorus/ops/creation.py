@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus._errors import error
-from sorus.common.dtype import Type, float32, float64, int32
+from sorus.common.dtype import Type, float32, float64, int32, int64
 from sorus.common.tensor_data import from_host
 from sorus.ops._arguments import Operand, Shape, as_int, as_number, choose, require_rank, require_tensor
+from sorus.ops._positions import along, require_indices
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -40,6 +42,11 @@ def full_like(input: Tensor, fill_value: Operand, *, dtype: Type | None = None) 
     return _core.full(require_tensor(input).shape, fill_value, dtype or input.dtype)
 
 
+def fills(x: Tensor, value: Operand) -> Tensor:
+    """An older spelling of `full_like`."""
+    return full_like(x, value)
+
+
 def zeros_like(input: Tensor, *, dtype: Type | None = None) -> Tensor:
     """Zeros in the shape of `input`, and in its dtype unless told otherwise."""
     return full_like(input, 0, dtype=dtype)
@@ -57,16 +64,35 @@ def arange(start: Operand = 0, end: Operand | None = None, step: Operand = 1, *,
     return _core.arange(as_number(start, "start"), as_number(end, "end"), as_number(step, "step"), dtype)
 
 
+def range(start: Operand, end: Operand, step: Operand, maxlen: int = 1000000) -> Tensor:
+    """`arange` whose step must lead to the end. `maxlen` reserves memory in MindSpore, and changes nothing."""
+    del maxlen
+    first, last, stride = as_number(start, "start"), as_number(end, "end"), as_number(step, "step")
+    if stride and (last - first) / stride < 0:
+        raise error(ValueError, f"a step of {stride} does not get from {first} to {last}.")
+    return _core.arange(first, last, stride, None)
+
+
+def tensor_range(start: Operand, end: Operand, step: Operand) -> Tensor:
+    """Another name for `range`."""
+    return range(start, end, step)
+
+
 def evenly_spaced(start: Operand, end: Operand, steps: int, dtype: Type) -> Tensor:
     """`linspace`, computed in float64 and then rounded to `dtype`."""
     steps = as_int(steps, "steps", at_least=0)
-    along = _core.arange(0, steps, 1, float64) / max(steps - 1, 1)
-    return _core.cast((1 - along) * as_number(start, "start") + along * as_number(end, "end"), dtype)
+    share = _core.arange(0, steps, 1, float64) / max(steps - 1, 1)
+    return _core.cast((1 - share) * as_number(start, "start") + share * as_number(end, "end"), dtype)
 
 
 def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
     """`steps` evenly spaced numbers that include both ends: float32, unless `start` is a float64 Tensor."""
     return evenly_spaced(start, end, steps, float64 if getattr(start, "dtype", None) is float64 else float32)
+
+
+def logspace(start: Operand, end: Operand, steps: int, base: float = 10, *, dtype: Type = float32) -> Tensor:
+    """`base` to each power that `linspace` gives."""
+    return _core.cast(_core.pow(as_number(base, "base"), evenly_spaced(start, end, steps, float64)), dtype)
 
 
 def eye(n: int, m: int | None = None, dtype: Type | None = None) -> Tensor:
@@ -81,9 +107,17 @@ def one_hot(indices: Tensor, depth: int, on_value: Operand = 1, off_value: Opera
     return _core.one_hot(indices, depth, on_value, off_value, axis)
 
 
+def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Tensor:
+    """Adds an axis of size `maxlen`, by default the largest length, whose first `length` entries are True."""
+    ends = require_indices(lengths, "lengths")
+    if maxlen is None:
+        maxlen = max(_core.item(_core.amax(ends, None, False)), 0) if ends.size else 0
+    return along(as_int(maxlen, "maxlen", at_least=0)) < ends[..., None]
+
+
 def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
     """Spreads each vector over the grid of all. "xy" swaps the first two axes, and "ij" does not."""
-    axes = list(range(len(inputs)))
+    axes = list(builtins.range(len(inputs)))
     if choose("indexing", indexing, {"xy": True, "ij": False}):
         axes[:2] = reversed(axes[:2])
     sizes = [require_rank(inputs[axis], "inputs", 0, 1).size for axis in axes]
@@ -105,7 +139,18 @@ def tuple_to_array(input_x: Sequence[float]) -> Tensor:
     return from_host(input_x, int32 if all(isinstance(each, int) for each in input_x) else float32)
 
 
+def scalar_to_array(input_x: float) -> Tensor:
+    """A number as a 0-d Tensor: int32 if it is an int, else float32."""
+    return scalar_to_tensor(input_x, int32 if isinstance(input_x, int) else float32)
+
+
+def dyn_shape(input_x: Tensor) -> Tensor:
+    """The size of each axis, as an int64 vector."""
+    return from_host(require_tensor(input_x, "input_x").shape, int64)
+
+
 __all__ = [
-    "arange", "eye", "fill", "full", "full_like", "linspace", "meshgrid", "one_hot", "ones", "ones_like",
-    "scalar_to_tensor", "tuple_to_array", "zeros", "zeros_like",
+    "arange", "dyn_shape", "eye", "fill", "fills", "full", "full_like", "linspace", "logspace", "meshgrid", "one_hot",
+    "ones", "ones_like", "range", "scalar_to_array", "scalar_to_tensor", "sequence_mask", "tensor_range",
+    "tuple_to_array", "zeros", "zeros_like",
 ]  # fmt: skip

@@ -8,6 +8,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import bool_
 from sorus.ops._arguments import Operand, Shape, as_axis, as_int, broadcast_shapes, choose, require_rank, require_tensor
+from sorus.ops._positions import coordinates
 from sorus.ops.views import unstack
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ def index_select(input: Tensor, axis: int, index: Tensor) -> Tensor:
     return _core.gather(input, (require_rank(index, "index", 1),), axis)
 
 
+def take(input: Tensor, index: Tensor) -> Tensor:
+    """The elements at positions of the flattened tensor."""
+    return _core.gather(_core.reshape(input, -1), (index,), 0)
+
+
 def gather_elements(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """Reads one element for each of `index`, which gives its position along `dim`."""
     return _core.gather_elements(input, index, dim)
@@ -51,33 +57,29 @@ def gather_d(x: Tensor, dim: int, index: Tensor) -> Tensor:
     return _core.gather_elements(x, index, dim)
 
 
-def _coordinates(indices: Tensor) -> tuple[Tensor, ...]:
-    return unstack(require_rank(indices, "indices", at_least=1), -1)
-
-
 def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:
     """Reads at the coordinates that the last axis of `indices` holds."""
-    return _core.gather(input_x, _coordinates(indices), 0)
+    return _core.gather(input_x, coordinates(indices), 0)
 
 
 def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy of `input_x` with `updates` put where `gather_nd` would read."""
-    return _core.scatter(input_x, _coordinates(indices), updates, 0, "set")
+    return _core.scatter(input_x, coordinates(indices), updates, 0, "set")
 
 
 def tensor_scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """`tensor_scatter_update` that adds; repeated indices add up."""
-    return _core.scatter(input_x, _coordinates(indices), updates, 0, "add")
+    return _core.scatter(input_x, coordinates(indices), updates, 0, "add")
 
 
 def tensor_scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """`tensor_scatter_update` that keeps the largest value."""
-    return _core.scatter(input_x, _coordinates(indices), updates, 0, "max")
+    return _core.scatter(input_x, coordinates(indices), updates, 0, "max")
 
 
 def tensor_scatter_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """`tensor_scatter_update` that keeps the smallest value."""
-    return _core.scatter(input_x, _coordinates(indices), updates, 0, "min")
+    return _core.scatter(input_x, coordinates(indices), updates, 0, "min")
 
 
 def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
@@ -88,10 +90,9 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Shape) -> Tensor:
 def tensor_scatter_elements(
     input_x: Tensor, indices: Tensor, updates: Tensor, axis: int = 0, reduction: str = "none"
 ) -> Tensor:
-    """A copy of `input_x` with `updates` put, or with "add" added, where `gather_elements` would read."""
-    return _core.scatter_elements(
-        input_x, indices, updates, axis, choose("reduction", reduction, {"none": "set", "add": "add"})
-    )
+    """A copy of `input_x` with `updates` put, or merged by "add" or "mul", where `gather_elements` would read."""
+    mode = choose("reduction", reduction, {"none": "set", "add": "add", "mul": "mul"})
+    return _core.scatter_elements(input_x, indices, updates, axis, mode)
 
 
 def scatter(input: Tensor, axis: int, index: Tensor, src: Operand) -> Tensor:
@@ -107,16 +108,21 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     return unstack(found, 1) if as_tuple else found
 
 
+def argwhere(input: Tensor) -> Tensor:
+    """Another name for `nonzero`."""
+    return _core.nonzero(input)
+
+
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """The elements where `mask` holds, as a vector. The two broadcast."""
     if require_tensor(mask, "mask").dtype is not bool_:
         raise error(TypeError, f"the 'mask' must be Bool, but got {mask.dtype}.")
     shape = broadcast_shapes(require_tensor(input).shape, mask.shape, (1,))
-    return _core.broadcast_to(input, shape)[_core.broadcast_to(mask, shape)]
+    return _core.reshape(_core.broadcast_to(input, shape), -1)[_core.reshape(_core.broadcast_to(mask, shape), -1)]
 
 
 __all__ = [
-    "gather", "gather_d", "gather_elements", "gather_nd", "index_select", "masked_select", "nonzero", "scatter",
-    "scatter_nd", "tensor_scatter_add", "tensor_scatter_elements", "tensor_scatter_max", "tensor_scatter_min",
-    "tensor_scatter_update",
+    "argwhere", "gather", "gather_d", "gather_elements", "gather_nd", "index_select", "masked_select", "nonzero",
+    "scatter", "scatter_nd", "take", "tensor_scatter_add", "tensor_scatter_elements", "tensor_scatter_max",
+    "tensor_scatter_min", "tensor_scatter_update",
 ]  # fmt: skip

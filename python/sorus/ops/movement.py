@@ -19,9 +19,13 @@ from sorus.ops._arguments import (
     as_ints,
     as_number,
     choose,
+    is_tensor,
     per_axis,
+    require_rank,
+    require_shape,
     require_tensor,
 )
+from sorus.ops._positions import along, require_indices, runs
 from sorus.ops.views import length_along, split
 
 if TYPE_CHECKING:
@@ -31,6 +35,11 @@ if TYPE_CHECKING:
 def identity(x: Tensor) -> Tensor:
     """A copy, through which the gradient passes."""
     return _core.copy(x)
+
+
+def deepcopy(input_x: Tensor) -> Tensor:
+    """Another name for `identity`."""
+    return _core.copy(input_x)
 
 
 def concat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
@@ -70,21 +79,26 @@ def roll(input: Tensor, shifts: Ints, dims: Axes = None) -> Tensor:
     return input
 
 
+def _each_repeated(x: Tensor, count: int, axis: int) -> Tensor:
+    return _core.gather(
+        x, (_core.reshape(_core.broadcast_to(along(x.shape[axis], 1), (-1, count)), x.shape[axis] * count),), axis
+    )
+
+
 def repeat_interleave(input: Tensor, repeats: Shape, axis: int | None = None) -> Tensor:
     """Repeats each entry of an axis, or of the flattened tensor, in place: all equally, or each by its own count."""
     if axis is None:
         input, axis = _core.reshape(input, -1), 0
-    length, counts = length_along(input, axis), as_ints(repeats, "repeats")
-    if len(counts) not in (1, length) or min(counts, default=0) < 0:
-        raise error(ValueError, f"the 'repeats' must be 1 or {length} counts, none negative, but got {counts}.")
-    if len(counts) == 1:
-        sources = _core.arange(0, length * counts[0], 1, None) // max(counts[0], 1)
-    else:
-        # The source moves on by one wherever an entry's run ends.
-        marks = _core.full(sum(counts) + 1, 0, int64)
-        ends = _core.cumsum(from_host(counts, int64), 0)
-        sources = _core.cumsum(_core.scatter(marks, (ends,), _core.full(length, 1, int64), 0, "add"), 0)[:-1]
-    return _core.gather(input, (sources,), axis)
+    length = length_along(input, axis)
+    if type(repeats) is int and repeats >= 0:
+        return _each_repeated(input, repeats, axis)
+    given = require_indices(repeats, "repeats") if is_tensor(repeats) else from_host(as_ints(repeats, "repeats"), int64)
+    counts = _core.reshape(given, -1)
+    if counts.size not in (1, length) or (counts.size and _core.item(_core.amin(counts, None, False)) < 0):
+        raise error(ValueError, f"the 'repeats' must be 1 or {length} counts, none negative, but got {repeats}.")
+    if counts.size == 1:
+        return _each_repeated(input, _core.item(counts), axis)
+    return _core.gather(input, (runs(counts)[0],), axis)
 
 
 def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Tensor:
@@ -97,7 +111,7 @@ def _pad_from_inside(x: Tensor, axis: int, before: int, after: int, mode: str) -
         x = _core.narrow(x, axis, max(-before, 0), x.shape[axis] + min(before, 0) + min(after, 0))
         before, after = max(before, 0), max(after, 0)
     length = x.shape[axis]
-    limit = {"reflect": length - 1, "circular": length}.get(mode, math.inf if length else 0)
+    limit = {"reflect": length - 1, "symmetric": length, "circular": length}.get(mode, math.inf if length else 0)
     if max(before, after) > limit:
         raise error(
             ValueError, f"'{mode}' can pad axis {axis} of {x.shape} by at most {limit}, but got {(before, after)}."
@@ -107,6 +121,8 @@ def _pad_from_inside(x: Tensor, axis: int, before: int, after: int, mode: str) -
     places = _core.arange(-before, length + after, 1, None)
     if mode == "reflect":
         places = length - 1 - abs(length - 1 - abs(places))
+    elif mode == "symmetric":
+        places = _core.minimum(_core.maximum(places, -1 - places), 2 * length - 1 - places)
     elif mode == "replicate":
         places = _core.minimum(_core.maximum(places, 0), length - 1)
     else:
@@ -138,6 +154,29 @@ def pad(
     return input_x
 
 
+def mirror_pad(input_x: Tensor, paddings: Tensor, mode: str) -> Tensor:
+    """Pads with mirror images, by one pair of (before, after) for each axis, the first axis first.
+
+    The mode "SYMMETRIC" repeats the edge, and "REFLECT" does not.
+    """
+    kind = choose("mode", mode, {"REFLECT": "reflect", "SYMMETRIC": "symmetric"})
+    for axis, pair in enumerate(
+        require_shape(paddings, "paddings", (require_tensor(input_x, "input_x").ndim, 2)).tolist()
+    ):
+        before, after = (as_int(amount, "paddings", at_least=0) for amount in pair)
+        if before or after:
+            input_x = _pad_from_inside(input_x, axis, before, after, kind)
+    return input_x
+
+
+def padding(x: Tensor, pad_dim_size: int = 8) -> Tensor:
+    """Extends a last axis of size one, with zeros, to `pad_dim_size`."""
+    if require_rank(x, "x", at_least=1).shape[-1] != 1:
+        raise error(ValueError, f"the last axis must have size one, but got the shape {x.shape}.")
+    return pad(x, (0, as_int(pad_dim_size, "pad_dim_size", at_least=1) - 1))
+
+
 __all__ = [
-    "cat", "concat", "flip", "identity", "pad", "repeat_elements", "repeat_interleave", "roll", "stack", "tile",
+    "cat", "concat", "deepcopy", "flip", "identity", "mirror_pad", "pad", "padding", "repeat_elements",
+    "repeat_interleave", "roll", "stack", "tile",
 ]  # fmt: skip

@@ -74,6 +74,11 @@ def amin(
     return _SMALLEST.values(input, axis, keepdims, initial, where)
 
 
+def aminmax(input: Tensor, *, axis: int | None = 0, keepdims: bool = False) -> tuple[Tensor, Tensor]:
+    """`amin` and `amax`."""
+    return amin(input, axis, keepdims), amax(input, axis, keepdims)
+
+
 def reduce_max(x: Tensor, axis: Axes = ()) -> Tensor:
     """An older spelling of `amax`."""
     return amax(x, axis)
@@ -118,6 +123,17 @@ def argmin(input: Tensor, axis: int | None = None, keepdims: bool = False) -> Te
     return _core.cast(_core.argmin(input, axis, keepdims and axis is not None), int32)
 
 
+def cummax(input: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """The largest value so far along an axis, and its last position, in int64."""
+    return _core.cummax(input, axis)
+
+
+def cummin(input: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """The smallest value so far along an axis, and its last position, in int32."""
+    values, positions = _core.cummin(input, axis)
+    return values, _core.cast(positions, int32)
+
+
 def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> tuple[Tensor, Tensor]:
     """The sorted values, and the int32 positions they came from. Equal values keep their order."""
     values, positions = _core.sort(input_x, axis, descending)
@@ -127,6 +143,11 @@ def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> tuple[Ten
 def argsort(input: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
     """The positions that `sort` gives."""
     return sort(input, axis, descending)[1]
+
+
+def msort(input: Tensor) -> Tensor:
+    """The values sorted along the first axis."""
+    return _core.sort(input, 0, False)[0]
 
 
 def topk(
@@ -162,6 +183,6 @@ def unique(input: Tensor) -> tuple[Tensor, Tensor]:
 
 
 __all__ = [
-    "amax", "amin", "argmax", "argmin", "argsort", "max", "min", "reduce_max", "reduce_min", "sort", "top_k", "topk",
-    "unique",
+    "amax", "amin", "aminmax", "argmax", "argmin", "argsort", "cummax", "cummin", "max", "min", "msort", "reduce_max",
+    "reduce_min", "sort", "top_k", "topk", "unique",
 ]  # fmt: skip

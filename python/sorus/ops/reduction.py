@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sorus import _core
@@ -87,6 +88,22 @@ def cumprod(input: Tensor, dim: int, dtype: Type | None = None) -> Tensor:
     return _core.cumprod(input if dtype is None else _core.cast(input, dtype), dim)
 
 
+def logcumsumexp(input: Tensor, axis: int) -> Tensor:
+    """`log(cumsum(exp(input)))`, without overflow."""
+    return _core.logcumsumexp(input, axis)
+
+
+def scanned(scan: Callable[[Tensor, int], Tensor], x: Tensor, axis: int, first: float | None, reverse: bool) -> Tensor:
+    """Runs a scan, perhaps from the end. Given a `first` result, each leaves out its own element."""
+    totals = scan(_core.flip(x, axis) if reverse else x, axis)
+    if first is not None and totals.size:
+        steps = [int(each == axis % totals.ndim) for each in range(totals.ndim)]
+        totals = (
+            _core.pad(totals, steps, [-step for step in steps], first) if steps else _core.full((), first, totals.dtype)
+        )
+    return _core.flip(totals, axis) if reverse else totals
+
+
 def _vector_norm(x: Tensor, order: float, axes: Axes, keep_dims: bool) -> Tensor:
     sizes = _core.abs(x)
     if math.isinf(order):
@@ -134,6 +151,6 @@ def norm(
 
 
 __all__ = [
-    "all", "any", "count_nonzero", "cumprod", "cumsum", "logsumexp", "mean", "norm", "prod", "reduce_mean",
-    "reduce_sum", "std", "sum", "var",
+    "all", "any", "count_nonzero", "cumprod", "cumsum", "logcumsumexp", "logsumexp", "mean", "norm", "prod",
+    "reduce_mean", "reduce_sum", "std", "sum", "var",
 ]  # fmt: skip

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import builtins
 import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from sorus import _core
 from sorus._errors import error
+from sorus._signatures import renamed
 from sorus.common.dtype import Type
 from sorus.ops._arguments import (
     Axes,
@@ -53,6 +55,28 @@ def numel(input: Tensor) -> int:
     return require_tensor(input).size
 
 
+def shape_mul(input_data: Sequence[int]) -> int:
+    """The number of elements in a shape."""
+    return math.prod(as_ints(input_data, "input_data"))
+
+
+def is_floating_point(input: Tensor) -> bool:
+    """Whether the dtype is a real floating-point one."""
+    return require_tensor(input).dtype.is_floating_point
+
+
+def is_complex(input: Tensor) -> bool:
+    """Whether the dtype is a complex one."""
+    return require_tensor(input).dtype.is_complex
+
+
+def is_nonzero(input: Tensor) -> bool:
+    """Whether the only element is not zero."""
+    if require_tensor(input).size != 1:
+        raise error(ValueError, f"the 'input' must have one element, but got the shape {input.shape}.")
+    return bool(_core.item(input))
+
+
 def reshape(input: Tensor, shape: Shape) -> Tensor:
     """The same elements, in row-major order, in a new shape. One size may be -1."""
     return _core.reshape(input, shape)
@@ -65,6 +89,11 @@ def flatten(input: Tensor, order: str = "C", *, start_dim: int = 1, end_dim: int
     if require_tensor(input).ndim < 2 and start_dim == 1:
         start_dim = 0
     return _core.flatten(input, start_dim, end_dim)
+
+
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """Reshapes to the shape of `other`."""
+    return _core.reshape(input, require_tensor(other, "other").shape)
 
 
 def ravel(input: Tensor) -> Tensor:
@@ -85,6 +114,20 @@ def permute(input: Tensor, axis: Sequence[int]) -> Tensor:
 def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
     """Exchanges two axes."""
     return _core.swap_axes(input, axis0, axis1)
+
+
+def movedim(x: Tensor, source: Ints, destination: Ints) -> Tensor:
+    """Moves axes to new places. The others keep their order."""
+    count = require_tensor(x, "x").ndim
+    origins = [as_axis(axis, max(count, 1), "source") for axis in as_ints(source, "source")]
+    places = [as_axis(axis, max(count, 1), "destination") for axis in as_ints(destination, "destination")]
+    if not len(origins) == len(set(origins)) == len(places) == len(set(places)):
+        raise error(
+            ValueError,
+            f"'source' and 'destination' must name equally many axes, each once, but got {source} and {destination}.",
+        )
+    moved, others = dict(zip(places, origins, strict=True)), (axis for axis in range(count) if axis not in origins)
+    return _core.permute(x, [moved[place] if place in moved else next(others) for place in range(count)])
 
 
 def reverse_axes(input: Tensor) -> Tensor:
@@ -115,6 +158,11 @@ def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
 def broadcast_to(input: Tensor, shape: Shape) -> Tensor:
     """Stretches axes of size one, and adds leading axes, without copying. -1 keeps a size."""
     return _core.broadcast_to(input, shape)
+
+
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """Broadcasts to the shape of `other`."""
+    return _core.broadcast_to(input, require_tensor(other, "other").shape)
 
 
 def narrow(input: Tensor, axis: int, start: int, length: int) -> Tensor:
@@ -209,8 +257,29 @@ def stop_gradient(value: Any) -> Any:
     return _core.stop_gradient(value) if is_tensor(value) else value
 
 
+def tuple_len(input_data: Sequence[Any]) -> int:
+    """The length of a sequence."""
+    return len(input_data)
+
+
+expand = renamed(broadcast_to, "input_x", "size", name="expand")
+moveaxis = movedim
+reshape_ = reshape
+shape_ = renamed(shape, "x", name="shape_")
+stop_gradient_ = renamed(stop_gradient, "input", name="stop_gradient_")
+swapdims = renamed(swapaxes, "input", "dim0", "dim1", name="swapdims")
+tensor_slice = renamed(slice, "input", name="tensor_slice")
+
+
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """Casts to the dtype of `other`."""
+    return _core.cast(input, require_tensor(other, "other").dtype)
+
+
 __all__ = [
-    "broadcast_to", "chunk", "dtype", "expand_dims", "flatten", "narrow", "numel", "permute", "rank", "ravel",
-    "reshape", "shape", "size", "slice", "split", "squeeze", "stop_gradient", "strided_slice", "swapaxes", "t",
-    "transpose", "unbind", "unsqueeze", "unstack",
+    "broadcast_to", "chunk", "dtype", "expand", "expand_as", "expand_dims", "flatten", "is_complex",
+    "is_floating_point", "is_nonzero", "is_tensor", "moveaxis", "movedim", "narrow", "numel", "permute", "rank",
+    "ravel", "reshape", "reshape_", "shape", "shape_", "shape_mul", "size", "slice", "split", "squeeze",
+    "stop_gradient", "stop_gradient_", "strided_slice", "swapaxes", "swapdims", "t", "tensor_slice", "transpose",
+    "tuple_len", "type_as", "unbind", "unsqueeze", "unstack", "view_as",
 ]  # fmt: skip

@@ -41,4 +41,12 @@ def assign_sub(variable: Tensor, value: Operand) -> Tensor:
     return variable
 
 
-__all__ = ["assign", "assign_add", "assign_sub"]
+def zero_(input: Tensor) -> Tensor:
+    """Sets every element to zero."""
+    _core.assign(input, False)
+    return input
+
+
+__all__ = [
+    "assign", "assign_add", "assign_sub", "zero_",
+]  # fmt: skip

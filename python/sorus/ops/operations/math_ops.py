@@ -10,7 +10,7 @@ from sorus.common.dtype import Type, float32, int32
 from sorus.ops import functional as F
 from sorus.ops._arguments import Axes, Operand, all_if_empty, require_rank
 from sorus.ops.primitive import Primitive, configurable, plain
-from sorus.ops.views import length_along
+from sorus.ops.reduction import scanned
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -220,12 +220,7 @@ class CumSum(Primitive):
     reverse: bool = False
 
     def __call__(self, input: Tensor, axis: int) -> Tensor:
-        terms = _core.flip(input, axis) if self.reverse else input
-        if self.exclusive and (length := length_along(terms, axis)):
-            first = F.zeros_like(_core.narrow(terms, axis, 0, 1))
-            terms = _core.concat((first, _core.narrow(terms, axis, 0, length - 1)), axis)
-        totals = _core.cumsum(terms, axis)
-        return _core.flip(totals, axis) if self.reverse else totals
+        return scanned(_core.cumsum, input, axis, 0 if self.exclusive else None, self.reverse)
 
 
 @configurable
