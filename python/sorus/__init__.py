@@ -17,8 +17,14 @@ from sorus._graph.markers import no_inline as no_inline
 from sorus.autodiff import _no_grad as _no_grad
 from sorus.autodiff import get_grad as get_grad
 from sorus.autodiff import grad as grad
+from sorus.autodiff import jacfwd as jacfwd
+from sorus.autodiff import jacrev as jacrev
+from sorus.autodiff import jvp as jvp
 from sorus.autodiff import value_and_grad as value_and_grad
+from sorus.autodiff import vjp as vjp
+from sorus.autodiff import vmap as vmap
 from sorus.common import *  # noqa: F403
+from sorus.common.generator import seed as seed
 from sorus.context import GRAPH_MODE as GRAPH_MODE
 from sorus.context import PYNATIVE_MODE as PYNATIVE_MODE
 from sorus.context import get_context as get_context
@@ -37,6 +43,6 @@ if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a com
         *common.__all__, "GRAPH_MODE", "JitConfig", "PYNATIVE_MODE", "constexpr", "context", "explain", "get_context",
         "get_current_device", "get_grad", "grad", "jit", "jit_class", "lazy_inline", "load_checkpoint",
         "load_param_into_net", "ms_class", "ms_function", "mutable", "nn", "no_inline", "ops", "save_checkpoint",
-        "set_context", "set_device", "value_and_grad",
+        "set_context", "set_device", "value_and_grad", "jacfwd", "jacrev", "jvp", "vjp", "vmap",
     ]  # fmt: skip
 __getattr__ = _compat.missing.missing_names(__name__)

@@ -71,7 +71,7 @@ def called_name(frame: FrameType | None) -> str:
             return str(getattr(owner, "_public_name", type(owner).__name__))
         if owner is not None and function.startswith("__"):
             name = type(owner).__name__
-        elif not function.startswith(("_", "<")) and module != __name__:
+        elif not any(part[0] in "_<" for part in (function, module.rpartition(".")[2], type(owner).__name__)):
             name = function
         frame = frame.f_back
     return name

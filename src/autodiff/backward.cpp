@@ -11,6 +11,9 @@ namespace {
 
 using Slot = Tape::Slot;
 
+/// A hook is a node that leads from a slot back to the same slot.
+bool is_hook(const Tape::Node& node) { return node.inputs.size() == 1 && node.inputs[0] == node.first_output; }
+
 class BackwardPass {
  public:
   BackwardPass(Tape& tape, std::span<const Slot> targets)
@@ -50,7 +53,7 @@ class BackwardPass {
   void visit(const Tape::Node& node) {
     Tensors given;
     for (Slot slot = node.first_output; slot < node.first_output + node.output_count; ++slot) {
-      given.push_back(is_target_[slot] ? cotangents_[slot] : std::move(cotangents_[slot]));
+      given.push_back(is_target_[slot] && !is_hook(node) ? cotangents_[slot] : std::move(cotangents_[slot]));
     }
     SmallVector<bool, 4> wanted;
     SmallVector<const ValueType*, 4> types;
@@ -98,6 +101,16 @@ Tensors backward(Tape& tape, std::span<const Slot> outputs, TensorSpan seeds, st
   Tensors gradients;
   for (const Slot target : targets) gradients.push_back(pass.gradient_of(target));
   return gradients;
+}
+
+void add_hook(Tape& tape, const Tensor& value, BackwardFunction hook) {
+  const Slot slot = tape.find(value);
+  if (slot == Tape::kNoSlot) return;
+  auto& nodes = tape.nodes();
+  const auto maker = std::find_if(nodes.rbegin(), nodes.rend(), [&](const Tape::Node& node) {
+    return !is_hook(node) && slot >= node.first_output && slot < node.first_output + node.output_count;
+  });
+  nodes.insert(maker.base(), {.function = std::move(hook), .inputs = {slot}, .first_output = slot, .output_count = 1});
 }
 
 ValueAndGrad value_and_grad(const std::function<Tensor()>& function, TensorSpan with_respect_to) {

@@ -9,6 +9,10 @@ namespace sorus {
 Tensors backward(Tape& tape, std::span<const Tape::Slot> outputs, TensorSpan seeds,
                  std::span<const Tape::Slot> targets);
 
+/// Passes the whole gradient of `value`, from all its uses, through `hook`. Hooks run in the order they were added.
+/// Does nothing unless the tape tracks the value.
+void add_hook(Tape& tape, const Tensor& value, BackwardFunction hook);
+
 struct ValueAndGrad {
   Tensor value;
   Tensors gradients;

@@ -1,6 +1,7 @@
 #include "dispatch/apply.h"
 
 #include "base/error.h"
+#include "dispatch/mapping.h"
 #include "dispatch/recorder.h"
 #include "dispatch/tape.h"
 
@@ -69,6 +70,7 @@ Tensors run_or_defer(const Kernel& kernel, const Call& call, Specs specs, Donati
 }
 
 Tensors dispatch(const Call& call, Donations donations) {
+  if (const MappingScope* scope = MappingScope::claiming(call)) return scope->apply(call);
   const Primitive& primitive = call.primitive;
   const TapeStack& tapes = TapeStack::current();
   const bool tracked = primitive.differentiable_outputs > 0 && tapes.tracks_any(call.inputs);
@@ -102,6 +104,7 @@ Tensors apply(const Primitive& primitive, TensorSpan inputs, const Attrs& attrs,
 }
 
 Tensor host_values(const Tensor& x) {
+  require_unmapped(x);
   if (Recorder* recorder = Recorder::current()) recorder->pass_flush_point();
   x.storage()->await();
   return x.is_row_major() && current_backend().allocator().is_host() ? x : copy_now(host_allocator(), x);

@@ -1,6 +1,7 @@
 #include "ops/custom.h"
 
 #include "dispatch/apply.h"
+#include "dispatch/mapping.h"
 #include "ops/views.h"
 
 namespace sorus::ops {
@@ -11,7 +12,7 @@ const Primitive kCustomCall{
     .infer =
         [](const Call& call) {
           Specs specs;
-          for (const auto& [result, input] : call.attrs.as<CustomCallAttrs>().outputs) {
+          for (const auto& [result, input] : call.attrs.as<CustomKernelAttrs>().outputs) {
             if (input < 0) specs.push_back({result.dtype, Layout::row_major(result.shape)});
           }
           return specs;
@@ -22,11 +23,13 @@ const Primitive kCustomCall{
 
 }  // namespace
 
-Tensors custom_call(TensorSpan inputs, CustomCallAttrs attrs) {
+Tensors custom_call(TensorSpan inputs, CustomKernelAttrs attrs) {
   return apply(kCustomCall, inputs, Attrs(std::move(attrs)));
 }
 
 Tensors attach_backward(TensorSpan inputs, TensorSpan outputs, const BackwardFunction& backward) {
+  if (const auto* scope = MappingScope::mapping_any(inputs, outputs))
+    return scope->attach_backward(inputs, outputs, backward);
   Tensors aliases;
   for (const Tensor& output : outputs) aliases.push_back(stop_gradient(output));
   TapeStack::current().for_each_recording([&](Tape& tape) { tape.record(backward, inputs, aliases); });

@@ -1,6 +1,8 @@
 #include "state/variable.h"
 
+#include "base/error.h"
 #include "dispatch/apply.h"
+#include "dispatch/mapping.h"
 #include "dispatch/recorder.h"
 #include "ops/creation.h"
 #include "ops/gather.h"
@@ -120,6 +122,11 @@ Variable::Lease Variable::lease() {
 
 void Variable::store(Tensor value) {
   if (weight_id_ != 0) {
+    if (MappingScope::mapping_any({&value, 1}) != nullptr) {
+      fail(ErrorKind::Value,
+           "a Parameter that vmap does not map cannot take a different value for each example. Pass it as a mapped "
+           "argument.");
+    }
     value = ops::contiguous(value).with_id(weight_id_);
     value.storage()->allow_derived_forms();
   }
@@ -167,6 +174,7 @@ void Variable::write_through(const Tensor& value) {
 }
 
 Tensor Variable::expose() {
+  require_unmapped(value());
   if (is_view()) return host_values(relocate(value()));
   // Recorded ops hold the values that they read, which would force a copy.
   if (Recorder* recorder = Recorder::current(); recorder != nullptr && !value_.is_sole_owner()) {

@@ -1,17 +1,17 @@
 """`grad`, `value_and_grad` and `GradOperation`: three spellings of one transform."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from sorus import _core
 from sorus._errors import describe, error
 from sorus._graph import scope
-from sorus._tree import map_tensors, tensors_in, with_tensors
+from sorus._tree import map_tensors, with_tensors
+from sorus.autodiff._arguments import Weights, checked_flag, checked_positions, listed_weights, seeds_for
 from sorus.autodiff.kept import expect_gradients_of, take_kept_pass
 from sorus.autodiff.recording import ForwardPass, is_differentiable
 from sorus.common.tensor import Tensor
 
-Weights = Tensor | Sequence[Tensor] | None
 _ALL = "all"
 
 
@@ -34,11 +34,11 @@ class _Gradient:
         self._public_name = name
         self.fn = fn
         self.positions = positions
-        self.weights = _listed(weights)
+        self.weights = listed_weights(weights)
         self.weights_form = "none" if weights is None else "bare" if isinstance(weights, Tensor) else "tuple"
-        self.has_aux = _flag(has_aux, "has_aux")
-        self.return_ids = _flag(return_ids, "return_ids")
-        self.sens_param = _flag(sens_param, "sens_param")
+        self.has_aux = checked_flag(has_aux, "has_aux")
+        self.return_ids = checked_flag(return_ids, "return_ids")
+        self.sens_param = checked_flag(sens_param, "sens_param")
         self.history = _core.DeferralHistory()
         expect_gradients_of(fn)
 
@@ -73,7 +73,7 @@ class _Gradient:
             output = (seeded, *(map_tensors(_core.stop_gradient, aux) if _core.recording_tapes() else aux))
             if isinstance(sens, (tuple, list)) and isinstance(seeded, Tensor):
                 sens = sens[0]
-        seeds = _seeds(seeded, sens)
+        seeds = seeds_for(seeded, sens)
         targets = [slot for position in positions for slot in forward.argument_slots[position]] + forward.weight_slots
         found = iter(forward.tape.backward(forward.output_slots[: len(seeds)], seeds, targets))
 
@@ -108,56 +108,6 @@ class _Gradient:
         return of_weights if self.positions is None else (of_inputs, of_weights)
 
 
-def _flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool):
-        raise error(TypeError, f"the '{name}' must be a bool, but got {describe(value)}.")
-    return value
-
-
-def _listed(weights: Weights) -> list[Tensor]:
-    if weights is None or isinstance(weights, Tensor):
-        return [] if weights is None else [weights]
-    listed = list(weights) if hasattr(weights, "__iter__") else [weights]
-    for weight in listed:
-        if not isinstance(weight, Tensor):
-            raise error(TypeError, f"the 'weights' must be Parameters, but got {describe(weight)}.")
-    return listed  # type: ignore[return-value]
-
-
-def _checked_positions(grad_position: Any, weights: Weights) -> tuple[int, ...] | None:
-    if grad_position is None:
-        if weights is None:
-            raise error(ValueError, "'grad_position' and 'weights' cannot both be None.")
-        return None
-    positions = grad_position if isinstance(grad_position, tuple) else (grad_position,)
-    if not all(type(position) is int for position in positions):
-        raise error(
-            TypeError, f"the 'grad_position' must be an int or a tuple of ints, but got {describe(grad_position)}."
-        )
-    if min(positions, default=0) < 0:
-        raise error(ValueError, f"the 'grad_position' cannot be negative, but got {grad_position}.")
-    return positions
-
-
-def _seeds(output: Any, sens: Any) -> list[Tensor | None]:
-    """One seed for each tensor of `output`, from a `sens` of the same form."""
-    if sens is None:
-        return [None] * len(tensors_in(output))
-    if isinstance(output, Tensor):
-        seed = sens if isinstance(sens, Tensor) else Tensor(sens, output.dtype)
-        if seed.size == 1 or seed.size == output.size:
-            seed = _core.reshape(seed, output.shape if seed.size == output.size else ())
-            return [_core.broadcast_to(seed, output.shape)]
-    elif isinstance(output, dict) and isinstance(sens, dict) and output.keys() == sens.keys():
-        return [seed for key in output for seed in _seeds(output[key], sens[key])]
-    elif not isinstance(output, (tuple, list, dict)):
-        return []
-    elif isinstance(sens, (tuple, list)) and len(sens) == len(output):
-        branches = output.values() if isinstance(output, dict) else output
-        return [seed for branch, given in zip(branches, sens, strict=True) for seed in _seeds(branch, given)]
-    raise error(ValueError, f"the sensitivity must match the output, {describe(output)}, but got {describe(sens)}.")
-
-
 def grad(
     fn: Callable[..., Any],
     grad_position: int | tuple[int, ...] | None = 0,
@@ -171,7 +121,7 @@ def grad(
     With both, the result is a pair. Every output is seeded with ones, or with a last argument if `sens_param` is set.
     With `has_aux`, only the first output is, and the result is `(gradients, other outputs)`.
     """
-    positions = _checked_positions(grad_position, weights)
+    positions = checked_positions(grad_position, weights)
     return _Gradient("grad", fn, positions, weights, has_aux=has_aux, return_ids=return_ids, sens_param=sens_param)
 
 
@@ -184,7 +134,7 @@ def value_and_grad(
     sens_param: bool = False,
 ) -> Callable[..., Any]:
     """Like `grad`, but the function gives `(outputs of fn, gradients)`."""
-    positions = _checked_positions(grad_position, weights)
+    positions = checked_positions(grad_position, weights)
     return _Gradient(
         "value_and_grad", fn, positions, weights, has_aux=has_aux, return_ids=return_ids, sens_param=sens_param
     )
@@ -208,9 +158,9 @@ class GradOperation:
     """The older spelling of `grad`: the gradient of the first input, of all inputs, or of a list of weights."""
 
     def __init__(self, get_all: bool = False, get_by_list: bool = False, sens_param: bool = False) -> None:
-        self.get_all = _flag(get_all, "get_all")
-        self.get_by_list = _flag(get_by_list, "get_by_list")
-        self.sens_param = _flag(sens_param, "sens_param")
+        self.get_all = checked_flag(get_all, "get_all")
+        self.get_by_list = checked_flag(get_by_list, "get_by_list")
+        self.sens_param = checked_flag(sens_param, "sens_param")
 
     def __call__(self, fn: Callable[..., Any], weights: Weights = None) -> Callable[..., Any]:
         positions = _ALL if self.get_all else None if self.get_by_list else (0,)

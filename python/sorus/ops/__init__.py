@@ -17,6 +17,8 @@ from sorus.ops.primitive import prim_attr_register as prim_attr_register
 
 _BUILT_ON_TENSOR = {
     **dict.fromkeys(("GradOperation", "grad", "value_and_grad"), "sorus.autodiff"),
+    **dict.fromkeys(("get_grad", "vjp", "jvp", "linearize", "vmap"), "sorus.autodiff"),
+    **dict.fromkeys(("jacfwd", "jacrev", "jet", "derivative"), "sorus.autodiff"),
     **dict.fromkeys(("Custom", "CustomRegOp", "DataType"), "sorus.ops.custom"),
 }
 _explain_missing = missing_names(__name__)
