@@ -21,18 +21,16 @@ from typing import Any
 import peers
 
 
-class Contestant:
-    """`name` is FRAMEWORK:VARIANT. It runs its first four steps at once."""
+class Resident:
+    """A process that answers each line with figures, and is frozen in between. It speaks first."""
 
-    def __init__(self, name: str, workload: str, batch_scale: int, cleanup: ExitStack) -> None:
-        framework, variant = name.split(":")
-        self.name, self.workload, self.times = name, workload, list[float]()
+    def __init__(self, name: str, command: Sequence[str], cleanup: ExitStack) -> None:
+        self.name, self.command = name, command
         folder = cleanup.enter_context(tempfile.TemporaryDirectory())
         self.log = Path(folder, "stderr")
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*peers.command(framework), workload, variant, str(batch_scale)],
-                cwd=folder, env=os.environ | peers.tuning(name), text=True,
+                command, cwd=folder, env=os.environ | peers.tuning(name), text=True,
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True,
             )  # fmt: skip
         cleanup.callback(self.end)
@@ -43,18 +41,30 @@ class Contestant:
             if line.startswith("RACE "):
                 os.killpg(self.process.pid, signal.SIGSTOP)  # idle thread pools spin
                 return json.loads(line.removeprefix("RACE "))
-        raise SystemExit(f"{self.log.read_text()[-2000:]}\n{self.name} failed on {self.workload}")
+        raise SystemExit(f"{self.log.read_text()[-2000:]}\n{self.name} failed: {' '.join(self.command)}")
 
-    def take_turn(self, seconds: float) -> None:
+    def ask(self, *words: object) -> dict[str, float]:
         os.killpg(self.process.pid, signal.SIGCONT)
-        print(seconds, file=self.process.stdin, flush=True)
-        self.figures |= self.read()
-        self.times.append(self.figures["ms"])
+        print(*words, file=self.process.stdin, flush=True)
+        return self.read()
 
     def end(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+class Contestant(Resident):
+    """`name` is FRAMEWORK:VARIANT. It runs its first four steps at once."""
+
+    def __init__(self, name: str, workload: str, batch_scale: int, cleanup: ExitStack) -> None:
+        framework, variant = name.split(":")
+        self.workload, self.times = workload, list[float]()
+        super().__init__(name, [*peers.command(framework), workload, variant, str(batch_scale)], cleanup)
+
+    def take_turn(self, seconds: float) -> None:
+        self.figures |= self.ask(seconds)
+        self.times.append(self.figures["ms"])
 
     def speedup_over(self, other: "Contestant") -> float:
         """The median over rounds: above 1, this one is ahead."""
