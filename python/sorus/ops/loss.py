@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from sorus import _core
-from sorus._errors import OutOfRangeError, error
+from sorus._errors import error
 from sorus.common.dtype import float32, float64, int64, int_type, uint_type
 from sorus.ops._arguments import as_fraction, as_number, choose, require_rank, require_shape, require_tensor
 
@@ -16,7 +17,8 @@ _REDUCTIONS = {"mean": _core.mean, "sum": _core.sum, "none": None}
 _LOG_FLOOR = 1e-12
 
 
-def _reduced(losses: Tensor, reduction: str) -> Tensor:
+def reduced(losses: Tensor, reduction: str) -> Tensor:
+    """The mean or the sum of all losses, or for "none" the losses."""
     reduce = choose("reduction", reduction, _REDUCTIONS)
     return losses if reduce is None else reduce(losses, None, False)
 
@@ -30,12 +32,12 @@ def _difference(input: Tensor, target: Tensor) -> Tensor:
 
 def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """Squared differences."""
-    return _reduced(_core.square(_difference(input, target)), reduction)
+    return reduced(_core.square(_difference(input, target)), reduction)
 
 
 def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """Absolute differences."""
-    return _reduced(_core.abs(_difference(input, target)), reduction)
+    return reduced(_core.abs(_difference(input, target)), reduction)
 
 
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none") -> Tensor:
@@ -43,7 +45,57 @@ def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: 
     if as_number(beta, "beta") < 0:
         raise error(ValueError, f"the 'beta' must not be negative, but got {beta}.")
     gap = _core.abs(_difference(input, target))
-    return _reduced(_core.select(gap < beta, gap * gap / (2 * beta), gap - beta / 2) if beta else gap, reduction)
+    return reduced(_core.select(gap < beta, gap * gap / (2 * beta), gap - beta / 2) if beta else gap, reduction)
+
+
+def huber_loss(input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0) -> Tensor:
+    """Half the squared differences, continued as straight lines beyond `delta`."""
+    if as_number(delta, "delta") <= 0:
+        raise error(ValueError, f"the 'delta' must be positive, but got {delta}.")
+    gap = _core.abs(_difference(input, target))
+    near = _core.minimum(gap, delta)
+    return reduced(near * (gap - 0.5 * near), reduction)
+
+
+def gaussian_nll_loss(
+    x: Tensor, target: Tensor, var: Tensor, full: bool = False, eps: float = 1e-06, reduction: str = "mean"
+) -> Tensor:
+    """Minus the log-density of `target` for a normal with mean `x`, without its constant unless `full`.
+
+    `var` may lack the last axis. It counts as at least `eps`, which does not stop its gradient.
+    """
+    if not isinstance(full, bool):
+        raise error(TypeError, f"the 'full' must be a bool, but got {full!r}.")
+    if as_number(eps, "eps") <= 0:
+        raise error(ValueError, f"the 'eps' must be positive, but got {eps}.")
+    squares = _core.square(_difference(require_tensor(x, "x"), target))
+    if require_tensor(var, "var").shape == x.shape[:-1] != x.shape:
+        var = var[..., None]
+    fixed = _core.stop_gradient(var)
+    var = _core.select(fixed < eps, var - fixed + eps, var)
+    losses = 0.5 * (_core.log(var) + squares / var)
+    return reduced(losses + 0.5 * math.log(2 * math.pi) if full else losses, reduction)
+
+
+def divergence(log_chances: Tensor, target: Tensor, reduction: str, log_target: bool = False) -> Tensor:
+    """`kl_div`, whose target may be logarithms too."""
+    choose("reduction", reduction, {**_REDUCTIONS, "batchmean": None})
+    if log_target:
+        losses = _core.exp(target) * (target - log_chances)
+    else:
+        absent = target <= 0
+        losses = target * _core.select(absent, 0, _core.log(_core.select(absent, 1, target)) - log_chances)
+    if reduction == "batchmean":
+        return reduced(losses / (losses.shape[0] if losses.ndim else 1), "sum")
+    return reduced(losses, reduction)
+
+
+def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
+    """The Kullback-Leibler divergence of log-probabilities from probabilities.
+
+    The reduction "batchmean" divides the sum by the size of the first axis.
+    """
+    return divergence(logits, require_shape(labels, "labels", require_tensor(logits, "logits").shape), reduction)
 
 
 def binary_cross_entropy(
@@ -53,7 +105,7 @@ def binary_cross_entropy(
     require_shape(labels, "labels", require_tensor(logits, "logits").shape)
     chances = logits if logits.dtype is float64 else _core.cast(logits, float32)  # the floor is 0 in float16
     losses = (labels - 1) * _core.log(1 - chances + _LOG_FLOOR) - labels * _core.log(chances + _LOG_FLOOR)
-    return _core.cast(_reduced(losses if weight is None else losses * weight, reduction), logits.dtype)
+    return _core.cast(reduced(losses if weight is None else _core.mul(losses, weight), reduction), logits.dtype)
 
 
 def binary_cross_entropy_with_logits(
@@ -65,9 +117,9 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """The cross-entropy of `sigmoid(input)` against `target`. `pos_weight` scales the positive term."""
     require_shape(target, "target", require_tensor(input).shape)
-    positive = target if pos_weight is None else target * pos_weight
+    positive = target if pos_weight is None else _core.mul(target, pos_weight)
     losses = positive * _core.softplus(-input) + (1 - target) * _core.softplus(input)
-    return _reduced(losses if weight is None else losses * weight, reduction)
+    return reduced(losses if weight is None else _core.mul(losses, weight), reduction)
 
 
 def _class_rows(scores: Tensor) -> Tensor:
@@ -91,7 +143,7 @@ def reduced_by_share(losses: Tensor, shares: Tensor, shape: tuple[int, ...], red
     """The mean of labelled losses divides by the total weight of the labels that count."""
     if reduction == "mean":
         return _core.sum(losses, None, False) / _core.sum(_core.cast(shares, losses.dtype), None, False)
-    return _reduced(_core.reshape(losses, shape), reduction)
+    return reduced(_core.reshape(losses, shape), reduction)
 
 
 def label_losses(
@@ -101,15 +153,12 @@ def label_losses(
     labels, rows = _label_vector(log_chances, target), _class_rows(log_chances)
     classes = rows.shape[1]
     counted = labels != ignored
-    labels = _core.select(counted, labels, 0)
-    strays = labels[(labels < 0) | (labels >= classes)]
-    if strays.size:
-        raise error(OutOfRangeError, f"the labels must be in [0, {classes}), but got {strays[0]}.")
-    if weight is not None:
-        rows = rows * require_shape(weight, "weight", (classes,))
+    labels = _core.bounded(_core.select(counted, labels, 0), classes, "the labels")
     losses = -_core.gather_elements(rows, labels[:, None], 1)[:, 0]
+    if weight is not None:
+        losses = losses * require_shape(weight, "weight", (classes,))[labels]
     if as_fraction(smoothing, "label_smoothing"):
-        losses = (1 - smoothing) * losses - smoothing * _core.mean(rows, 1, False)
+        losses = (1 - smoothing) * losses - smoothing * _core.mean(rows if weight is None else rows * weight, 1, False)
     return _core.select(counted, losses, 0), counted if weight is None else weight[labels] * counted
 
 
@@ -147,7 +196,7 @@ def cross_entropy(
     """The cross-entropy of logits, with classes on axis 1, against integer labels or probabilities of their shape."""
     require_rank(input, "input", at_least=1)
     if require_tensor(target, "target").shape == input.shape and target.dtype.is_floating_point:
-        return _reduced(_soft_cross_entropy(input, target, weight, label_smoothing), reduction)
+        return reduced(_soft_cross_entropy(input, target, weight, label_smoothing), reduction)
     if weight is not None or label_smoothing:
         log_chances = _core.log_softmax(input, min(1, input.ndim - 1))
         return nll_loss(log_chances, target, weight, ignore_index, reduction, label_smoothing)
@@ -157,6 +206,6 @@ def cross_entropy(
 
 
 __all__ = [
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "l1_loss", "mse_loss", "nll_loss",
-    "smooth_l1_loss",
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "gaussian_nll_loss", "huber_loss",
+    "kl_div", "l1_loss", "mse_loss", "nll_loss", "smooth_l1_loss",
 ]  # fmt: skip
