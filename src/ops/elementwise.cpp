@@ -7,12 +7,7 @@
 #include "ops/reduce.h"
 
 namespace sorus::ops {
-namespace {
 
-using Domain = ElementRule::Domain;
-using Result = ElementRule::Result;
-
-/// The broadcast shape, laid out like the input that says most about the order of its axes.
 Layout common_layout(TensorSpan inputs) {
   Dims shape = inputs[0].shape();
   bool row_major = inputs[0].is_row_major();
@@ -36,6 +31,15 @@ Layout common_layout(TensorSpan inputs) {
   return Layout::in_order(shape, guide.order());
 }
 
+Tensor to_input(const Backward& b, size_t input, const Tensor& gradient) {
+  return gradient ? cast(sum_to_shape(gradient, b.shape(input)), b.dtype(input)) : Tensor();
+}
+
+namespace {
+
+using Domain = ElementRule::Domain;
+using Result = ElementRule::Result;
+
 /// Operands share a dtype, except that a host number stays float32 beside half-precision values.
 DType operand_type(TensorSpan operands) {
   return is_half(operands.back().dtype()) ? operands.back().dtype() : operands.front().dtype();
@@ -57,10 +61,6 @@ Specs infer_elementwise(const Call& call) {
       break;
   }
   return one_result(dtype, common_layout(call.inputs));
-}
-
-Tensor to_input(const Backward& b, size_t input, const Tensor& gradient) {
-  return gradient ? cast(sum_to_shape(gradient, b.shape(input)), b.dtype(input)) : Tensor();
 }
 
 Tensors elementwise_derivative(const Backward& b) {
@@ -122,6 +122,18 @@ DType admit(const ElementRule& rule, DType dtype) {
   return dtype;
 }
 
+/// The common powers, from ops that are much cheaper. Undefined for any other.
+Tensor simple_power(const Tensor& x, double exponent) {
+  if (exponent == 2) return square(x);
+  if (!is_floating(x.dtype())) return {};
+  if (exponent == 0.5) return sqrt(x);
+  if (exponent == -0.5) return rsqrt(x);
+  if (exponent == -1) return reciprocal(x);
+  if (is_half(x.dtype())) return {};  // it would be rounded twice
+  if (exponent == -2) return square(reciprocal(x));
+  return exponent == 3 ? square(x) * x : Tensor();
+}
+
 const Primitive kSelect{
     .name = "select",
     .infer = [](const Call& call) { return one_result(call.inputs[1].dtype(), common_layout(call.inputs)); },
@@ -156,13 +168,22 @@ DType result_type(const Operand& a, const Operand& b) {
   return a.is_scalar() ? promote(b.dtype(), a.scalar().category()) : promote(a.dtype(), b.scalar().category());
 }
 
+DType result_type(std::span<const Operand> operands) {
+  DType dtype = DType::Bool;
+  const bool has_tensor =
+      !std::all_of(operands.begin(), operands.end(), [](const Operand& x) { return x.is_scalar(); });
+  for (const Operand& x : operands) dtype = x.is_scalar() && has_tensor ? dtype : promote(dtype, x.dtype());
+  for (const Operand& x : operands) dtype = x.is_scalar() ? promote(dtype, x.scalar().category()) : dtype;
+  return dtype;
+}
+
 Tensor unary(ElementOp op, const Operand& x) {
   return apply_one(primitive_of(op), {x.as(admit(rule_of(op), x.dtype()))});
 }
 
 Tensor binary(ElementOp op, const Operand& a, const Operand& b) {
-  if (op == ElementOp::Pow && !a.is_scalar() && b.is_scalar() && b.scalar().real() == 2 && b.scalar().imag() == 0) {
-    return square(a.as(result_type(a, b)));
+  if (op == ElementOp::Pow && !a.is_scalar() && b.is_scalar() && b.scalar().imag() == 0) {
+    if (Tensor power = simple_power(a.as(result_type(a, b)), b.scalar().real())) return power;
   }
   const ElementRule& rule = rule_of(op);
   DType dtype = admit(rule, result_type(a, b));

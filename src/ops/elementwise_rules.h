@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/primitive.h"
+#include "ops/elementwise.h"
 
 namespace sorus::ops {
 
@@ -30,5 +30,12 @@ struct ElementRule {
 
 /// For the unary, binary and gradient ops.
 const ElementRule& rule_of(ElementOp op);
+
+/// The dtype to which one or more operands promote.
+DType result_type(std::span<const Operand> operands);
+/// The broadcast shape, laid out like the input that says most about the order of its axes.
+Layout common_layout(TensorSpan inputs);
+/// A gradient of the broadcast shape, in the shape and dtype of an input.
+Tensor to_input(const Backward& b, size_t input, const Tensor& gradient);
 
 }  // namespace sorus::ops

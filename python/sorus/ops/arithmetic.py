@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,14 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, float64, require_dtype
 from sorus.common.tensor_data import from_host
-from sorus.ops._arguments import Operand, as_int, choose, require_tensor, require_tensors
+from sorus.ops._arguments import Operand, as_int, as_number, choose, require_tensor, require_tensors, scaled
+from sorus.ops._formula import Term, formula, where
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
 
 _MOST_DECIMALS = 100  # so that scaling by them stays finite
+_NORM_GUARD = 1e-6  # so that a norm of zero can be divided by
 
 
 def neg(input: Tensor) -> Tensor:
@@ -266,6 +269,42 @@ def divide(input: Operand, other: Operand, *, rounding_mode: str | None = None) 
     return div(input, other, rounding_mode=rounding_mode)
 
 
+def true_divide(dividend: Operand, divisor: Operand) -> Tensor:
+    """`dividend / divisor`. Integers give float32."""
+    return _core.div(dividend, divisor)
+
+
+def tensor_div(x: Operand, y: Operand) -> Tensor:
+    """Divides. The quotient of integers is truncated."""
+    kind = _core.result_type(x, y)
+    return _core.div(x, y) if kind.is_floating_point or kind.is_complex else _core.trunc_div(x, y)
+
+
+def inv(x: Tensor) -> Tensor:
+    """One over each element, in the dtype of `x`."""
+    return tensor_div(1, x)
+
+
+def truncate_mod(x: Operand, y: Operand) -> Tensor:
+    """Another name for `fmod`."""
+    return _core.fmod(x, y)
+
+
+def subtract(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """`input - alpha * other`."""
+    return _core.sub(input, scaled(other, alpha))
+
+
+def positive(input: Tensor) -> Tensor:
+    """`input` itself."""
+    return require_tensor(input)
+
+
+def arcsin(x: Tensor) -> Tensor:
+    """Another name for `asin`."""
+    return _core.asin(x)
+
+
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Rounds to `decimals` places; halves go to the even neighbour."""
     if as_int(decimals, "decimals") == 0 or (decimals > 0 and not require_tensor(input).dtype.is_floating_point):
@@ -290,14 +329,29 @@ def _require_a_bound(low: Operand | None, high: Operand | None) -> None:
         raise error(ValueError, "at least one bound must be given, but both are None.")
 
 
+def _raised(x: Term, low: Term) -> Term:
+    return where((x < low) | low.isnan(), low, x)
+
+
+def _lowered(x: Term, high: Term) -> Term:
+    return where((x > high) | high.isnan(), high, x)
+
+
+_at_least = formula(_raised, lambda g, x, low: where(x < low, 0, g), keeps_integers=True)
+_at_most = formula(_lowered, lambda g, x, high: where(x > high, 0, g), keeps_integers=True)
+_between = formula(
+    lambda x, low, high: _lowered(_raised(x, low), high),
+    lambda g, x, low, high: where((x < low) | (x > high), 0, g),
+    keeps_integers=True,
+)
+
+
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Limits each element to [min, max]. An element that lies on a bound keeps its whole gradient."""
     _require_a_bound(min, max)
-    if min is not None:
-        input = _core.select(_core.less(input, min), min, input)
-    if max is not None:
-        input = _core.select(_core.greater(input, max), max, input)
-    return input
+    if max is None:
+        return _at_least(input, min)
+    return _at_most(input, max) if min is None else _between(input, min, max)
 
 
 def clip(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
@@ -329,6 +383,48 @@ def clip_by_global_norm(x: Any, clip_norm: float | Tensor = 1.0, use_norm: None 
     return tuple(_core.cast(each * scale, each.dtype) for each in x)
 
 
+def clip_by_norm(x: Any, max_norm: float, norm_type: float = 2.0, error_if_nonfinite: bool = False) -> Any:
+    """Scales a Tensor, or a sequence of them, down until their joint norm is at most `max_norm`."""
+    if isinstance(x, _core.TensorBase):
+        return clip_by_norm((x,), max_norm, norm_type, error_if_nonfinite)[0]
+    order = float(as_number(norm_type, "norm_type"))
+    for each in require_tensors(x, "x"):
+        if not each.dtype.is_floating_point:
+            raise error(TypeError, f"the tensors must have floating-point dtypes, but got {each.dtype}.")
+    sizes = [_core.abs(each if each.dtype is float64 else _core.cast(each, float32)) for each in x if each.size]
+    if not sizes:
+        return tuple(x)
+    if math.isinf(order):
+        within, across = (_core.amax, _core.maximum) if order > 0 else (_core.amin, _core.minimum)
+        norm = reduce(across, [within(each, None, False) for each in sizes])
+    elif order == 0:  # the norm of the tensors' norms, which counts those that are not all zero
+        norm = reduce(_core.add, [_core.cast(_core.any(each, None, False), float32) for each in sizes])
+    else:
+        norm = reduce(_core.add, [_core.sum(each**order, None, False) for each in sizes]) ** (1 / order)
+    if error_if_nonfinite and not _core.isfinite(norm):
+        raise error(RuntimeError, f"the norm of order {norm_type} is {norm}, so the tensors cannot be scaled by it.")
+    scale = clamp(_core.div(max_norm, norm + _NORM_GUARD), None, 1)
+    return tuple(_core.cast(each * scale, each.dtype) for each in x)
+
+
+def written(target: Tensor, value: Tensor) -> Tensor:
+    """Ends an op that works in place. Unlike `assign`, it refuses to drop fractions."""
+    if value.dtype.is_floating_point and not require_tensor(target).dtype.is_floating_point:
+        raise error(TypeError, f"the result is {value.dtype}, and cannot be written to a tensor of {target.dtype}.")
+    _core.assign(target, value)
+    return target
+
+
+def tanh_(input: Tensor) -> Tensor:
+    """`tanh`, written to `input`."""
+    return written(input, _core.tanh(input))
+
+
+def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """`clamp`, written to `input`."""
+    return written(input, clamp(input, min, max))
+
+
 def cast(input: Operand, dtype: Type) -> Tensor:
     """Converts to `dtype`. A Tensor that already has it is shared, not copied."""
     if isinstance(input, _core.TensorBase):
@@ -336,10 +432,33 @@ def cast(input: Operand, dtype: Type) -> Tensor:
     return from_host(input, require_dtype(dtype))
 
 
+absolute = abs
+accumulate_n = addn
+arccos = acos
+arccosh = acosh
+arcsinh = asinh
+arctan = atan
+arctan2 = atan2
+arctanh = atanh
+negative = neg
+sgn = sign
+floordiv = tensor_floordiv = floor_divide
+floormod = tensor_mod = floor_mod
+pows = tensor_pow = pow
+tensor_add = add
+tensor_exp = exp
+tensor_expm1 = expm1
+tensor_mul = tensor_muls = mul
+tensor_sub = sub
+
 __all__ = [
-    "abs", "acos", "acosh", "add", "addn", "asin", "asinh", "atan", "atan2", "atanh", "cast", "ceil", "clamp", "clip",
-    "clip_by_global_norm", "clip_by_value", "conj", "cos", "cosh", "div", "divide", "erf", "erfc", "exp", "expm1",
-    "floor", "floor_div", "floor_divide", "floor_mod", "fmod", "imag", "log", "log1p", "log2", "log10", "maximum",
-    "minimum", "mul", "multiply", "neg", "pow", "real", "reciprocal", "remainder", "round", "rsqrt", "sign", "sin",
-    "sinh", "sqrt", "square", "sub", "tan", "tanh", "trunc", "truncate_div",
+    "abs", "absolute", "accumulate_n", "acos", "acosh", "add", "addn", "arccos", "arccosh", "arcsin", "arcsinh",
+    "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh", "cast", "ceil", "clamp", "clamp_",
+    "clip", "clip_by_global_norm", "clip_by_norm", "clip_by_value", "conj", "cos", "cosh", "div", "divide", "erf",
+    "erfc", "exp", "expm1", "floor", "floor_div", "floor_divide", "floor_mod", "floordiv", "floormod", "fmod", "imag",
+    "inv", "log", "log1p", "log2", "log10", "maximum", "minimum", "mul", "multiply", "neg", "negative", "positive",
+    "pow", "pows", "real", "reciprocal", "remainder", "round", "rsqrt", "sgn", "sign", "sin", "sinh", "sqrt", "square",
+    "sub", "subtract", "tan", "tanh", "tanh_", "tensor_add", "tensor_div", "tensor_exp", "tensor_expm1",
+    "tensor_floordiv", "tensor_mod", "tensor_mul", "tensor_muls", "tensor_pow", "tensor_sub", "true_divide", "trunc",
+    "truncate_div", "truncate_mod",
 ]  # fmt: skip

@@ -20,6 +20,7 @@ from sorus.ops.loss import *  # noqa: F403
 from sorus.ops.margin_loss import *  # noqa: F403
 from sorus.ops.movement import *  # noqa: F403
 from sorus.ops.normalization import *  # noqa: F403
+from sorus.ops.numerics import *  # noqa: F403
 from sorus.ops.ordering import *  # noqa: F403
 from sorus.ops.pooling import *  # noqa: F403
 from sorus.ops.products import *  # noqa: F403
@@ -29,6 +30,8 @@ from sorus.ops.scattering import *  # noqa: F403
 from sorus.ops.searching import *  # noqa: F403
 from sorus.ops.segments import *  # noqa: F403
 from sorus.ops.summaries import *  # noqa: F403
+from sorus.ops.special import *  # noqa: F403
+from sorus.ops.tapers import *  # noqa: F403
 from sorus.ops.views import *  # noqa: F403
 from sorus.ops.writes import *  # noqa: F403
 

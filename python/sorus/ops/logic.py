@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from sorus import _core
@@ -25,6 +26,21 @@ def isinf(input: Tensor) -> Tensor:
 def isfinite(input: Tensor) -> Tensor:
     """Which elements are neither NaN nor infinite."""
     return _core.isfinite(input)
+
+
+def isposinf(input: Tensor) -> Tensor:
+    """Which elements are positive infinity."""
+    return _core.greater_equal(input, math.inf)
+
+
+def isneginf(input: Tensor) -> Tensor:
+    """Which elements are negative infinity."""
+    return _core.less_equal(input, -math.inf)
+
+
+def isreal(input: Tensor) -> Tensor:
+    """Which elements have no imaginary part."""
+    return _core.logical_not(_core.imag(input))
 
 
 def logical_not(input: Tensor) -> Tensor:
@@ -137,11 +153,23 @@ def bitwise_right_shift(input: Operand, other: Operand) -> Tensor:
     return _core.right_shift(input, other)
 
 
+def _distance(a: Tensor, b: Tensor) -> Tensor:
+    kind = _core.result_type(a, b)
+    if kind.is_floating_point or kind.is_complex:
+        return _core.abs(_core.sub(a, b))
+    return _core.abs(_core.maximum(a, b) - _core.minimum(a, b))  # unsigned differences would wrap
+
+
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> Tensor:
     """Where `input` is within `atol + rtol * abs(other)` of `other`."""
-    distance = _core.abs(_core.maximum(input, other) - _core.minimum(input, other))
+    distance = _distance(input, other)
     close = (input == other) | (_core.isfinite(distance) & (distance <= atol + rtol * _core.abs(other)))
     return close | (_core.isnan(input) & _core.isnan(other)) if equal_nan else close
+
+
+def approximate_equal(x: Tensor, y: Tensor, tolerance: float = 1e-5) -> Tensor:
+    """Where the distance between `x` and `y` is less than `tolerance`."""
+    return _core.less(_distance(x, y), tolerance)
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -174,9 +202,15 @@ def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     return _core.select(_diagonal_offsets(input) <= as_int(diagonal, "diagonal"), input, False)
 
 
+tensor_ge = greater_equal
+tensor_gt = greater
+tensor_le = less_equal
+tensor_lt = less
+
 __all__ = [
-    "bitwise_and", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "eq", "equal", "ge",
-    "greater", "greater_equal", "gt", "invert", "isclose", "isfinite", "isinf", "isnan", "le", "less", "less_equal",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "lt", "masked_fill", "ne", "not_equal", "select", "tril",
-    "triu", "where",
+    "approximate_equal", "bitwise_and", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "eq",
+    "equal", "ge", "greater", "greater_equal", "gt", "invert", "isclose", "isfinite", "isinf", "isnan", "isneginf",
+    "isposinf", "isreal", "le", "less", "less_equal", "logical_and", "logical_not", "logical_or", "logical_xor", "lt",
+    "masked_fill", "ne", "not_equal", "select", "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt", "tril", "triu",
+    "where",
 ]  # fmt: skip

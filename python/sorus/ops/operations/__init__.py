@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sorus._compat.missing import gathered_names, missing_names
 from sorus.ops.operations.array_ops import *  # noqa: F403
 from sorus.ops.operations.distribution_ops import *  # noqa: F403
+from sorus.ops.operations.elementwise_ops import *  # noqa: F403
 from sorus.ops.operations.math_ops import *  # noqa: F403
 from sorus.ops.operations.network_ops import *  # noqa: F403
 from sorus.ops.operations.nn_ops import *  # noqa: F403

@@ -71,12 +71,6 @@ AssignAdd = plain("AssignAdd", F.assign_add)
 AssignSub = plain("AssignSub", F.assign_sub)
 
 
-def _real_div(x: Operand, y: Operand) -> Tensor:
-    """Divides. The quotient of integers is truncated."""
-    kind = _core.result_type(x, y)
-    return _core.div(x, y) if kind.is_floating_point or kind.is_complex else _core.trunc_div(x, y)
-
-
 def _complex(real: Tensor, imag: Tensor) -> Tensor:
     """Complex numbers from their parts."""
     return _core.make_complex(real, imag)
@@ -87,7 +81,7 @@ def _float_status(x: Tensor) -> Tensor:
     return _core.cast(~_core.all(_core.isfinite(x), None, False), float32)[None]
 
 
-RealDiv = plain("RealDiv", _real_div)
+RealDiv = plain("RealDiv", F.tensor_div)
 Complex = plain("Complex", _complex)
 FloatStatus = plain("FloatStatus", _float_status)
 

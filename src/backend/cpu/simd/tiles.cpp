@@ -11,6 +11,14 @@ constexpr auto kCubic = static_cast<float>(kGeluCubic);
   return 0.5F * xsimd::erfc(x * -static_cast<float>(kSqrtHalf));
 }
 
+/// xsimd's atan2 gets zeros and infinities wrong.
+[[gnu::flatten, gnu::always_inline]] inline Vec angle(Vec y, Vec x) {
+  const Vec rise = xsimd::abs(y);
+  const Vec run = xsimd::abs(x);
+  const Vec acute = xsimd::atan(xsimd::select(rise == run, xsimd::select(rise > 0.0F, Vec(1.0F), rise), rise / run));
+  return xsimd::copysign(xsimd::select(xsimd::copysign(Vec(1.0F), x) < 0.0F, 3.14159265F - acute, acute), y);
+}
+
 template <auto Function>
 [[gnu::flatten]] void tile(void* out, const void* a, const void* b, const void* /*c*/, int64_t count) {
   auto* z = static_cast<float*>(out);
@@ -52,16 +60,36 @@ void add_tiles(SimdKernels& kernels) {
   kernels.tiles[static_cast<int>(ElementOp::Name)] = tile<[](Vec x, Vec y) -> Vec { return expression; }>
   UNARY(Neg, -x);
   UNARY(Abs, xsimd::abs(x));
+  UNARY(Sign, xsimd::select(x > 0.0F, Vec(1.0F), xsimd::select(x < 0.0F, Vec(-1.0F), x + 0.0F)));
   UNARY(Square, x * x);
   UNARY(Reciprocal, 1.0F / x);
   UNARY(Sqrt, xsimd::sqrt(x));
   UNARY(Rsqrt, 1.0F / xsimd::sqrt(x));
   UNARY(Exp, xsimd::exp(x));
   UNARY(Log, xsimd::log(x));
+  UNARY(Expm1, xsimd::expm1(x));
+  UNARY(Log1p, xsimd::log1p(x));
+  UNARY(Log2, xsimd::log2(x));
+  UNARY(Log10, xsimd::log10(x));
   UNARY(Sin, xsimd::sin(x));
   UNARY(Cos, xsimd::cos(x));
+  UNARY(Tan, xsimd::tan(x));
+  UNARY(Asin, xsimd::asin(x));
+  UNARY(Acos, xsimd::acos(x));
+  UNARY(Atan, xsimd::atan(x));
+  UNARY(Sinh, xsimd::sinh(x));
+  UNARY(Cosh, xsimd::cosh(x));
+  UNARY(Asinh, xsimd::asinh(x));
+  UNARY(Acosh, xsimd::select(x < 1.0F, Vec(__builtin_nanf("")), xsimd::acosh(x)));
+  UNARY(Atanh, xsimd::atanh(x));
   UNARY(Tanh, xsimd::tanh(x));
   UNARY(Erf, xsimd::erf(x));
+  UNARY(Erfc, xsimd::erfc(x));
+  UNARY(Floor, xsimd::floor(x));
+  UNARY(Ceil, xsimd::ceil(x));
+  UNARY(Round, xsimd::nearbyint(x));
+  UNARY(Trunc, xsimd::trunc(x));
+  UNARY(Softplus, xsimd::select(x < 0.0F, Vec(0.0F), x) + xsimd::log1p(xsimd::exp(-xsimd::abs(x))));
   UNARY(Sigmoid, sigmoid(x));
   UNARY(Relu, xsimd::select(x <= 0.0F, Vec(0.0F), x));
   UNARY(Silu, x / (1.0F + xsimd::exp(-x)));
@@ -72,6 +100,8 @@ void add_tiles(SimdKernels& kernels) {
   BINARY(Sub, x - y);
   BINARY(Mul, x * y);
   BINARY(Div, x / y);
+  BINARY(TruncDiv, xsimd::trunc(x / y));
+  BINARY(Atan2, angle(x, y));
   BINARY(Maximum, xsimd::select((x > y) | xsimd::isnan(x), x, y));
   BINARY(Minimum, xsimd::select((x < y) | xsimd::isnan(x), x, y));
 
