@@ -36,10 +36,14 @@ int significant_bits(DType dtype) {
 
 }  // namespace
 
-void seed(uint64_t value) {
-  process_seed() = value;
-  next_stream = 0;
+void set_random_state(RandomKey key) {
+  process_seed() = key.seed;
+  next_stream = key.stream;
 }
+
+RandomKey random_state() { return {process_seed().load(), next_stream.load()}; }
+
+void seed(uint64_t value) { set_random_state({value, 0}); }
 
 RandomKey next_key() { return {process_seed().load(), next_stream.fetch_add(1)}; }
 

@@ -16,6 +16,9 @@ struct RandomKey {
 void seed(uint64_t value);
 /// A stream that the process's generator has not given out before.
 RandomKey next_key();
+/// The key that it will give out next.
+RandomKey random_state();
+void set_random_state(RandomKey key);
 
 /// Uniform uint32 values.
 Tensor random_bits(const Dims& shape, RandomKey key);

@@ -5,6 +5,12 @@ from typing import TYPE_CHECKING
 from sorus._compat.missing import missing_names
 from sorus.common import dtype as dtype
 from sorus.common.dtype import *  # noqa: F403
+from sorus.common.generator import Generator as Generator
+from sorus.common.generator import default_generator as default_generator
+from sorus.common.generator import get_rng_state as get_rng_state
+from sorus.common.generator import initial_seed as initial_seed
+from sorus.common.generator import manual_seed as manual_seed
+from sorus.common.generator import set_rng_state as set_rng_state
 from sorus.common.parameter import Parameter as Parameter
 from sorus.common.parameter import ParameterTuple as ParameterTuple
 from sorus.common.seed import get_seed as get_seed
@@ -17,6 +23,7 @@ from sorus.common.tensor import tensor as tensor
 if not TYPE_CHECKING:  # type checkers follow the star import, but cannot read a computed list
     __all__ = [
         *dtype.__all__, "Parameter", "ParameterTuple", "Tensor", "dtype", "from_numpy", "get_seed", "is_tensor",
-        "set_seed", "tensor",
+        "set_seed", "tensor", "Generator", "default_generator", "get_rng_state", "initial_seed", "manual_seed",
+        "set_rng_state",
     ]  # fmt: skip
 __getattr__ = missing_names(__name__)

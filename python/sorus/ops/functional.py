@@ -8,10 +8,13 @@ from sorus.ops.alignment import *  # noqa: F403
 from sorus.ops.arithmetic import *  # noqa: F403
 from sorus.ops.arranging import *  # noqa: F403
 from sorus.ops.attention import *  # noqa: F403
+from sorus.ops.contraction import *  # noqa: F403
 from sorus.ops.convolution import *  # noqa: F403
 from sorus.ops.creation import *  # noqa: F403
 from sorus.ops.diagonals import *  # noqa: F403
 from sorus.ops.distributions import *  # noqa: F403
+from sorus.ops.factorisations import *  # noqa: F403
+from sorus.ops.fourier import *  # noqa: F403
 from sorus.ops.higher_order import *  # noqa: F403
 from sorus.ops.indexing import *  # noqa: F403
 from sorus.ops.logic import *  # noqa: F403
@@ -20,6 +23,7 @@ from sorus.ops.loss import *  # noqa: F403
 from sorus.ops.margin_loss import *  # noqa: F403
 from sorus.ops.movement import *  # noqa: F403
 from sorus.ops.normalization import *  # noqa: F403
+from sorus.ops.norms import *  # noqa: F403
 from sorus.ops.numerics import *  # noqa: F403
 from sorus.ops.ordering import *  # noqa: F403
 from sorus.ops.pooling import *  # noqa: F403
@@ -29,8 +33,8 @@ from sorus.ops.sampling import *  # noqa: F403
 from sorus.ops.scattering import *  # noqa: F403
 from sorus.ops.searching import *  # noqa: F403
 from sorus.ops.segments import *  # noqa: F403
-from sorus.ops.summaries import *  # noqa: F403
 from sorus.ops.special import *  # noqa: F403
+from sorus.ops.summaries import *  # noqa: F403
 from sorus.ops.tapers import *  # noqa: F403
 from sorus.ops.views import *  # noqa: F403
 from sorus.ops.writes import *  # noqa: F403

@@ -62,7 +62,7 @@ DRAWS = [
         Case(np.tile(WEIGHTS, (3, 1)), 1500),
         BY_WEIGHT,
         "int32",
-        errors=[Bad(ValueError, Case(-WEIGHTS, 1), "-4"), Bad(ValueError, Case(WEIGHTS, 5, False), "5")],
+        errors=[Bad(ValueError, Case(-WEIGHTS, 1), "-1"), Bad(ValueError, Case(WEIGHTS, 5, False), "5")],
     ),
     Draw(
         "dropout",

@@ -7,6 +7,7 @@ from sorus.ops.operations.array_ops import *  # noqa: F403
 from sorus.ops.operations.distribution_ops import *  # noqa: F403
 from sorus.ops.operations.elementwise_ops import *  # noqa: F403
 from sorus.ops.operations.math_ops import *  # noqa: F403
+from sorus.ops.operations.matrix_ops import *  # noqa: F403
 from sorus.ops.operations.network_ops import *  # noqa: F403
 from sorus.ops.operations.nn_ops import *  # noqa: F403
 from sorus.ops.operations.optimizer_steps import *  # noqa: F403
