@@ -32,21 +32,6 @@ ops::Padding Argument<ops::Padding>::from(nb::handle object, const char* name) {
   return {.before = sides[0], .after = sides[1]};
 }
 
-template <>
-ops::Interpolation Argument<ops::Interpolation>::from(nb::handle object, const char* name) {
-  using enum ops::Interpolation;
-  return choose<ops::Interpolation>(Argument<std::string>::from(object, name), name,
-                                    {{"nearest", Nearest}, {"linear", Linear}});
-}
-
-template <>
-ops::Coordinates Argument<ops::Coordinates>::from(nb::handle object, const char* name) {
-  using enum ops::Coordinates;
-  return choose<ops::Coordinates>(
-      Argument<std::string>::from(object, name), name,
-      {{"asymmetric", Asymmetric}, {"half_pixel", HalfPixel}, {"align_corners", AlignCorners}});
-}
-
 namespace {
 
 /// `Function`, taking these types from Python.
@@ -80,7 +65,6 @@ void bind_network_ops(nb::module_& m) {
   define(m, "avg_pool", ops::avg_pool, "input", "kernel_size", "stride", "padding", "ceil_mode", "count_include_pad",
          "divisor_override");
   define(m, "adaptive_avg_pool", ops::adaptive_avg_pool, "input", "output_size");
-  define(m, "resize", ops::resize, "input", "size", "mode", "coordinates");
 
   define(m, "softmax", ops::softmax, "input", "axis");
   define(m, "log_softmax", ops::log_softmax, "input", "axis");

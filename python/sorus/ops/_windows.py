@@ -1,11 +1,16 @@
-"""The padding arguments of convolutions and pools."""
+"""The arguments and layouts that convolutions, pools and other ops on images share."""
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
+from sorus import _core
 from sorus._errors import error
-from sorus.ops._arguments import Ints, as_ints, choose, per_axis
+from sorus.common.dtype import float32, float64
+from sorus.ops._arguments import Ints, as_ints, choose, per_axis, require_rank, require_tensor
+
+if TYPE_CHECKING:
+    from sorus.common.tensor import Tensor
 
 Sides: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
 
@@ -26,3 +31,48 @@ def padding_by_mode(pad_mode: str, padding: Ints, count: int) -> str | Sides:
     if not choose("pad_mode", mode, {"valid": False, "same": False, "pad": True}) and any(sides[0] + sides[1]):
         raise error(ValueError, f"the padding must be 0 unless 'pad_mode' is 'pad', but got {padding} with '{mode}'.")
     return mode if mode == "same" else sides
+
+
+def spatial(setting: Ints, count: int, argument: str, data_format: str = "NC") -> tuple[int, ...]:
+    """A setting for each of `count` spatial axes, which may also come with ones for the batch and the channels."""
+    values = as_ints(setting, argument)
+    if len(values) == count + 2 and values[0] == 1:
+        if values[-1] == 1 and data_format.endswith("HWC"):
+            return values[1:-1]
+        if values[1] == 1:
+            return values[2:]
+    return per_axis(setting, count, argument)
+
+
+def channels_last(x: Tensor) -> Tensor:
+    """Moves axis 1 to the end."""
+    return _core.permute(x, (0, *range(2, x.ndim), 1))
+
+
+def channels_first(x: Tensor) -> Tensor:
+    """Undoes `channels_last`."""
+    return _core.permute(x, (0, x.ndim - 1, *range(1, x.ndim - 1)))
+
+
+def from_format(x: Tensor, data_format: str, count: int, argument: str = "x") -> Tensor:
+    """A batch of `count` spatial axes in `data_format`, with its channels first."""
+    axes = "DHW"[-count:]
+    require_rank(x, argument, count + 2)
+    return channels_first(x) if choose("data_format", data_format, {f"NC{axes}": False, f"N{axes}C": True}) else x
+
+
+def to_format(x: Tensor, data_format: str) -> Tensor:
+    """Undoes `from_format`."""
+    return channels_last(x) if data_format.endswith("C") else x
+
+
+def require_floating(x: Tensor, argument: str) -> Tensor:
+    """Gives back a Tensor of a floating-point dtype."""
+    if not require_tensor(x, argument).dtype.is_floating_point:
+        raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
+    return x
+
+
+def widened(x: Tensor) -> Tensor:
+    """The values in the precision to compute in: float64 stays, and all else becomes float32."""
+    return x if x.dtype is float64 else _core.cast(x, float32)

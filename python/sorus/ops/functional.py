@@ -8,6 +8,7 @@ from sorus.ops.alignment import *  # noqa: F403
 from sorus.ops.arithmetic import *  # noqa: F403
 from sorus.ops.arranging import *  # noqa: F403
 from sorus.ops.attention import *  # noqa: F403
+from sorus.ops.boxes import *  # noqa: F403
 from sorus.ops.contraction import *  # noqa: F403
 from sorus.ops.convolution import *  # noqa: F403
 from sorus.ops.creation import *  # noqa: F403
@@ -16,6 +17,7 @@ from sorus.ops.distributions import *  # noqa: F403
 from sorus.ops.factorisations import *  # noqa: F403
 from sorus.ops.fourier import *  # noqa: F403
 from sorus.ops.higher_order import *  # noqa: F403
+from sorus.ops.image_layout import *  # noqa: F403
 from sorus.ops.indexing import *  # noqa: F403
 from sorus.ops.logic import *  # noqa: F403
 from sorus.ops.lookup import *  # noqa: F403
@@ -29,6 +31,7 @@ from sorus.ops.ordering import *  # noqa: F403
 from sorus.ops.pooling import *  # noqa: F403
 from sorus.ops.products import *  # noqa: F403
 from sorus.ops.reduction import *  # noqa: F403
+from sorus.ops.resizing import *  # noqa: F403
 from sorus.ops.sampling import *  # noqa: F403
 from sorus.ops.scattering import *  # noqa: F403
 from sorus.ops.searching import *  # noqa: F403

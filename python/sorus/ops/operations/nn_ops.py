@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sorus import _core
-from sorus._errors import error
 from sorus.ops import functional as F
-from sorus.ops._arguments import Ints, choose, per_axis, require_default, require_rank, require_shape
-from sorus.ops._windows import Sides, padding_by_mode
+from sorus.ops._arguments import Ints, choose, per_axis, require_rank, require_shape
 from sorus.ops.loss import label_losses, reduced_by_share
 from sorus.ops.primitive import Primitive, configurable, plain
 
@@ -91,115 +88,6 @@ class BiasAdd(Primitive):
         return _core.swap_axes(F.bias_add(_core.swap_axes(input_x, 1, -1), bias), 1, -1)
 
 
-def _spatial(setting: Ints, argument: str) -> tuple[int, ...]:
-    """Height and width, which may also come as (1, 1, height, width)."""
-    if isinstance(setting, (tuple, list)) and len(setting) == 4 and tuple(setting[:2]) == (1, 1):
-        setting = setting[2:]
-    return per_axis(setting, 2, argument)
-
-
-@configurable
-class Conv2D(Primitive):
-    """`conv2d` without a bias. `pad` is one amount, or (top, bottom, left, right)."""
-
-    out_channel: int
-    kernel_size: Ints
-    mode: int = 1
-    pad_mode: str = "valid"
-    pad: Ints = 0
-    stride: Ints = 1
-    dilation: Ints = 1
-    group: int = 1
-    data_format: str = "NCHW"
-
-    def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
-        require_default("mode", self.mode, 1)
-        require_default("data_format", self.data_format, "NCHW")
-        channels = require_rank(weight, "weight", 4).shape[1]
-        require_shape(weight, "weight", (self.out_channel, channels, *_spatial(self.kernel_size, "kernel_size")))
-        steps, gaps = _spatial(self.stride, "stride"), _spatial(self.dilation, "dilation")
-        return F.conv2d(x, weight, None, steps, self.pad_mode, self.pad, gaps, self.group)
-
-
-@configurable
-class _Pool(Primitive):
-    kernel_size: Ints = 1
-    strides: Ints = 1
-    pad_mode: str = "valid"
-    data_format: str = "NCHW"
-
-    def _window(self, x: Tensor) -> tuple[Tensor, Ints, Ints, str | Sides]:
-        require_default("data_format", self.data_format, "NCHW")
-        kernel, steps = _spatial(self.kernel_size, "kernel_size"), _spatial(self.strides, "strides")
-        return require_rank(x, "x", 4), kernel, steps, padding_by_mode(self.pad_mode, 0, 2)
-
-
-class MaxPool(_Pool):
-    """The largest value in each window."""
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return _core.max_pool(*self._window(x), (1, 1), False)[0]
-
-
-class AvgPool(_Pool):
-    """The average of each window, in which padding does not count."""
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return _core.avg_pool(*self._window(x), False, False, 0)
-
-
-@configurable
-class AdaptiveAvgPool2D(Primitive):
-    """Averages over the windows that give `output_size`."""
-
-    output_size: int | Sequence[int | None]
-
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return F.adaptive_avg_pool2d(input_x, self.output_size)
-
-
-def _resize(x: Tensor, size: Any, method: str, align_corners: bool, half_pixel_centers: bool) -> Tensor:
-    if align_corners and half_pixel_centers:
-        raise error(ValueError, "'align_corners' and 'half_pixel_centers' cannot both be True.")
-    coordinates = "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    return _core.resize(require_rank(x, "x", 4), per_axis(size, 2, "size"), method, coordinates)
-
-
-@configurable
-class ResizeNearestNeighbor(Primitive):
-    """Resizes images by copying the nearest pixel."""
-
-    size: Sequence[int]
-    align_corners: bool = False
-    half_pixel_centers: bool = False
-
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return _resize(input_x, self.size, "nearest", self.align_corners, self.half_pixel_centers)
-
-
-@configurable
-class ResizeBilinearV2(Primitive):
-    """Resizes images by linear interpolation along both axes."""
-
-    align_corners: bool = False
-    half_pixel_centers: bool = False
-
-    def __call__(self, x: Tensor, size: Sequence[int] | Tensor) -> Tensor:
-        return _resize(x, size, "linear", self.align_corners, self.half_pixel_centers)
-
-
-@configurable
-class ResizeBilinear(Primitive):
-    """The older `ResizeBilinearV2`, whose size is a setting."""
-
-    size: Sequence[int]
-    align_corners: bool = False
-    half_pixel_centers: bool = False
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return _resize(x, self.size, "linear", self.align_corners, self.half_pixel_centers)
-
-
 @configurable
 class NLLLoss(Primitive):
     """`nll_loss`, and the total weight of the labels that count."""
@@ -234,8 +122,8 @@ class SmoothL1Loss(Primitive):
 
 
 __all__ = [
-    "AdaptiveAvgPool2D", "AvgPool", "BiasAdd", "BinaryCrossEntropy", "Conv2D", "GeLU", "HSigmoid", "HSwish",
-    "L2Normalize", "LogSoftmax", "MaxPool", "Mish", "NLLLoss", "PReLU", "ReLU", "ReLU6", "ResizeBilinear",
-    "ResizeBilinearV2", "ResizeNearestNeighbor", "Sigmoid", "SigmoidCrossEntropyWithLogits", "SmoothL1Loss", "Softmax",
+    "BiasAdd", "BinaryCrossEntropy", "GeLU", "HSigmoid", "HSwish",
+    "L2Normalize", "LogSoftmax", "Mish", "NLLLoss", "PReLU", "ReLU", "ReLU6",
+    "Sigmoid", "SigmoidCrossEntropyWithLogits", "SmoothL1Loss", "Softmax",
     "SoftmaxCrossEntropyWithLogits", "Softplus", "Tanh",
 ]  # fmt: skip
