@@ -7,6 +7,7 @@
 #include "bindings/arguments.h"
 #include "bindings/module.h"
 #include "dispatch/apply.h"
+#include "dispatch/recorder.h"
 
 namespace sorus::bindings {
 namespace {
@@ -120,6 +121,17 @@ Tensor from_array(nb::handle array, bool share) {
 nb::object to_array(Tensor value) {
   const bool is_ours = value.is_sole_owner() && !value.storage()->exposed() && value.is_row_major();
   return array_over(host_values(is_ours ? std::move(value) : relocate(value)));
+}
+
+int get_buffer(PyObject* tensor, Py_buffer* view, int flags) {
+  view->obj = nullptr;
+  // NumPy tries this before __array__ and drops any error, so the error of a postponed op must not surface here.
+  if (Recorder::current() != nullptr) {
+    PyErr_SetString(PyExc_BufferError, "In graph mode a Tensor gives no buffer: call asnumpy() for one.");
+    return -1;
+  }
+  const auto array = nb::steal(guarded("Tensor", [&] { return array_over(to_variable(tensor, "x")->expose()); }));
+  return array.is_valid() ? PyObject_GetBuffer(array.ptr(), view, flags) : -1;
 }
 
 void bind_arrays(nb::module_& module) {

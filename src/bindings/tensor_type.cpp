@@ -1,6 +1,7 @@
 #include "bindings/tensor_type.h"
 
 #include "bindings/arguments.h"
+#include "bindings/arrays.h"
 #include "bindings/module.h"
 #include "dispatch/recorder.h"
 
@@ -121,6 +122,7 @@ void bind_tensor_type(nb::module_& module) {
   slots.insert(slots.end(), {{Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
                              {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
                              {Py_tp_hash, reinterpret_cast<void*>(hash_by_identity)},
+                             {Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
                              {Py_tp_getset, properties.data()},
                              {Py_tp_methods, methods.data()},
                              {0, nullptr}});

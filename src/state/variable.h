@@ -28,6 +28,8 @@ class Variable final : public RefCounted, private WriteTarget {
   Tensor value() { return value_ ? value_ : derive(); }
   Ref<Variable> view(ops::ViewStep step);
   bool is_view() const { return static_cast<bool>(parent_); }
+  /// The variable that this is a view of, at any remove, or else itself.
+  Variable& base();
   /// Changes with every write to this variable, its base, or another view of that base.
   uint64_t version();
   /// Where the elements lie within the base, were that row-major. Empty if strides cannot say.
@@ -47,7 +49,6 @@ class Variable final : public RefCounted, private WriteTarget {
   Tensor expose();
 
  private:
-  Variable& base();
   /// The views from the base's child down to this one.
   SmallVector<Variable*, 4> lineage();
   Tensor derive();

@@ -52,7 +52,7 @@ def laid_out_samples(record, dtype):
 @ABOUT_ALL_FAMILIES
 def test_every_public_op_has_exactly_one_record():
     names = [name for record in (*OPS, *DRAWS) for name in (record.name, *getattr(record, "also", ()))]
-    own_to_mint = {f"mint.{name}" for name in mint.__all__ if getattr(mint, name).__module__ == mint.__name__}
+    own_to_mint = {f"mint.{name}" for name in mint.__all__ if getattr(mint, name).__module__.startswith("sorus.mint")}
     assert (set(ops.__all__) | own_to_mint) - TESTED_ELSEWHERE - set(names) == set()
     assert sorted(names) == sorted(set(names))
 

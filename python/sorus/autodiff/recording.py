@@ -7,6 +7,7 @@ from sorus import _core
 from sorus._graph.markers import is_mutable
 from sorus._tree import map_tensors, tensors_in
 from sorus.common.tensor import Tensor
+from sorus.common.tensor_hooks import install_hooks
 
 
 def is_differentiable(argument: object) -> bool:
@@ -20,6 +21,7 @@ class ForwardPass:
     def __init__(self, weights: Sequence[Tensor]) -> None:
         self.tape = _core.Tape()
         self.weight_slots = self.tape.watch(weights)
+        install_hooks(self.tape, weights, weights)
         self.argument_slots: dict[int, list[int]] = {}
 
     def run(
@@ -38,12 +40,13 @@ class ForwardPass:
         passed: list[tuple[Tensor, Tensor, int]] = []
         with self.tape:
             for position in set(positions):
+                originals = watched = tensors_in(inputs[position])
                 if use_aliases:
-                    originals = tensors_in(inputs[position])
                     inputs[position] = map_tensors(_core.alias, inputs[position])
-                    aliases = tensors_in(inputs[position])
-                    passed += zip(originals, aliases, map(_core.version, aliases), strict=True)
-                self.argument_slots[position] = self.tape.watch(tensors_in(inputs[position]))
+                    watched = tensors_in(inputs[position])
+                    passed += zip(originals, watched, map(_core.version, watched), strict=True)
+                self.argument_slots[position] = self.tape.watch(watched)
+                install_hooks(self.tape, originals, watched)
             if kwargs:
                 self.output = function(*inputs[: len(args)], **dict(zip(kwargs, inputs[len(args) :], strict=True)))
             else:

@@ -19,11 +19,14 @@ from sorus.common.tensor import Tensor as Tensor
 from sorus.common.tensor import from_numpy as from_numpy
 from sorus.common.tensor import is_tensor as is_tensor
 from sorus.common.tensor import tensor as tensor
+from sorus.common.tensor_storage import UntypedStorage as UntypedStorage
+from sorus.common.tensor_storage import from_dlpack as from_dlpack
+from sorus.common.tensor_storage import to_dlpack as to_dlpack
 
 if not TYPE_CHECKING:  # type checkers follow the star import, but cannot read a computed list
     __all__ = [
         *dtype.__all__, "Parameter", "ParameterTuple", "Tensor", "dtype", "from_numpy", "get_seed", "is_tensor",
         "set_seed", "tensor", "Generator", "default_generator", "get_rng_state", "initial_seed", "manual_seed",
-        "set_rng_state",
+        "set_rng_state", "UntypedStorage", "from_dlpack", "to_dlpack",
     ]  # fmt: skip
 __getattr__ = missing_names(__name__)

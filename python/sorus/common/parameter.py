@@ -16,6 +16,7 @@ from sorus.common import dtype as mstype
 from sorus.common.initializer import initializer
 from sorus.common.tensor import Tensor
 from sorus.common.tensor_data import Drawable
+from sorus.ops._arguments import require_tensor
 
 __all__ = ["Parameter", "ParameterTuple"]
 
@@ -112,7 +113,7 @@ class Parameter(Tensor):
         """What will make the values, until they are made."""
         return None if self._has_value else self._stand_in.init
 
-    def init_data(self) -> Parameter:
+    def init_data(self) -> Parameter:  # type: ignore[override]
         """Makes the values now, if they are still to be made, and gives this Parameter."""
         if not self._has_value:
             self._stand_in.materialize()
@@ -122,6 +123,16 @@ class Parameter(Tensor):
     def data(self) -> Tensor:
         """A plain Tensor that shares the values."""
         return Tensor(self)
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        self._become(require_tensor(value, "data"))
+
+    def _become(self, other: Tensor) -> Tensor:
+        """A weight shares its memory with no other variable, so it takes a copy."""
+        self._hold(other, other.dtype)
+        vars(self).pop("_pinned", None)
+        return self
 
     def value(self) -> Tensor:
         """A plain Tensor with a copy of the values."""
@@ -145,9 +156,6 @@ class Parameter(Tensor):
     def copy(self) -> Parameter:
         """A new Parameter with the same name, settings and values."""
         return self.clone()
-
-    def _attributes(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_stand_in"}
 
     def __repr__(self) -> str:
         return (

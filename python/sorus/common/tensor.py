@@ -23,19 +23,38 @@ from sorus.common.tensor_data import (
     host_array,
     require_cpu,
 )
+from sorus.common.tensor_hooks import HookMethods
+from sorus.common.tensor_indexing import IndexingMethods
+from sorus.common.tensor_linalg import LinearAlgebraMethods
 from sorus.common.tensor_math import MathMethods
+from sorus.common.tensor_random import RandomMethods
 from sorus.common.tensor_reductions import ReductionMethods
 from sorus.common.tensor_shapes import ShapeMethods
+from sorus.common.tensor_storage import StorageMethods
 from sorus.common.tensor_text import describe
 from sorus.common.tensor_writes import WritingMethods
-from sorus.ops._arguments import is_tensor
+from sorus.ops._arguments import is_tensor, require_default
+
+_NOT_COPIED = ("_stand_in", "_gradient_hooks", "_pinned")
 
 
 class _NotAnIndexError(TypeError, ValueError):
     """MindSpore raises ValueError here, while Python and NumPy look for TypeError."""
 
 
-class Tensor(CastMethods, MathMethods, ReductionMethods, ShapeMethods, WritingMethods, _core.TensorBase):
+class Tensor(
+    CastMethods,
+    HookMethods,
+    IndexingMethods,
+    LinearAlgebraMethods,
+    MathMethods,
+    RandomMethods,
+    ReductionMethods,
+    ShapeMethods,
+    StorageMethods,
+    WritingMethods,
+    _core.TensorBase,
+):
     """An array of any rank whose elements share one dtype.
 
     `input_data` is a number, nested sequences or an array, which are copied, or a Tensor, which is shared. Python
@@ -112,10 +131,27 @@ class Tensor(CastMethods, MathMethods, ReductionMethods, ShapeMethods, WritingMe
         """Whether the values are still to be made by `init`."""
         return self.init is not None
 
-    def init_data(self) -> Tensor:
-        """Makes the values now, if they are still to be made, and gives this Tensor."""
+    def init_data(self, slice_index: None = None, shape: None = None, opt_shard_group: None = None) -> Tensor:
+        """Makes the values now, if they are still to be made, and gives this Tensor. It cannot make only a shard."""
+        require_default("slice_index", slice_index, None)
+        require_default("shape", shape, None)
+        require_default("opt_shard_group", opt_shard_group, None)
         if not self._has_value and isinstance(self._stand_in, Lazy):
             self._share(self._stand_in.materialize())
+        return self
+
+    def set_const_arg(self, const_arg: bool = True) -> Tensor:
+        """Sets `const_arg`, a hint for MindSpore's compiler, and gives this Tensor."""
+        if not isinstance(const_arg, bool):
+            raise error(TypeError, f"the 'const_arg' must be a bool, but got {const_arg!r}.")
+        self.const_arg = const_arg
+        return self
+
+    def requires_grad_(self, requires_grad: bool = True) -> Tensor:
+        """Sets `requires_grad`, without which a weight gets a gradient of zeros, and gives this Tensor."""
+        if not isinstance(requires_grad, bool):
+            raise error(TypeError, f"the 'requires_grad' must be a bool, but got {requires_grad!r}.")
+        self.requires_grad = requires_grad
         return self
 
     def asnumpy(self) -> np.ndarray:
@@ -191,9 +227,13 @@ class Tensor(CastMethods, MathMethods, ReductionMethods, ShapeMethods, WritingMe
     def __format__(self, format_spec: str) -> str:
         return format(self.item(), format_spec) if format_spec else str(self)
 
+    def _attributes(self) -> dict[str, Any]:
+        """Those that a copy has too."""
+        return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
+
     def __reduce__(self) -> tuple[Any, ...]:
         values = None if self._is_valueless else self.asnumpy()
-        attributes = {name: value for name, value in vars(self).items() if values is None or name != "_stand_in"}
+        attributes = self._attributes() | ({"_stand_in": self._stand_in} if values is None else {})
         return copyreg.__newobj__, (type(self),), (values, attributes)  # type: ignore[attr-defined]
 
     def __setstate__(self, state: tuple[np.ndarray | None, dict[str, Any]]) -> None:

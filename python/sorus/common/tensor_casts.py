@@ -1,4 +1,4 @@
-"""Tensor's methods that convert, copy, or describe its storage."""
+"""Tensor's methods that convert or copy it, or make another like it."""
 
 # mypy: disable-error-code="misc"
 # These methods are only ever called on a Tensor, which their `self` says and mypy objects to.
@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import builtins
-import math
 from typing import TYPE_CHECKING, Any
 
-from sorus import _core
+from sorus import _core, ops
+from sorus._errors import error
 from sorus.common.dtype import (
     Type,
     as_dtype,
+    bfloat16,
     bool_,
     float16,
     float32,
@@ -22,9 +23,10 @@ from sorus.common.dtype import (
     int64,
     require_dtype,
     uint8,
+    uint_type,
 )
 from sorus.common.tensor_data import require_cpu
-from sorus.ops._arguments import Shape, as_axis, require_tensor
+from sorus.ops._arguments import Operand, Shape, require_tensor
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -48,15 +50,20 @@ class CastMethods:
         *args: Any,
         dtype: Type | None = None,
         device: str | None = None,
+        other: Tensor | None = None,
         non_blocking: builtins.bool = False,
         copy: builtins.bool = False,
     ) -> Tensor:
         """Converts to a dtype, to that of another Tensor, or to a device. `non_blocking` changes nothing on a CPU."""
         del non_blocking
-        for target in args:
+        flags = [each for each in args if isinstance(each, builtins.bool)]  # non_blocking, then copy
+        if len(flags) > 2:
+            raise error(TypeError, f"only 'non_blocking' and 'copy' are bools, but got {args}.")
+        copy = copy or flags[1:] == [True]
+        for target in (*args[: len(args) - len(flags)], other):
             if isinstance(target, str):
                 device = target
-            else:
+            elif target is not None:
                 dtype = target.dtype if isinstance(target, _core.TensorBase) else require_dtype(target)
         require_cpu(device)
         if dtype is None or dtype is self.dtype:
@@ -95,6 +102,10 @@ class CastMethods:
         """Converts to float16."""
         return _core.cast(self, float16)
 
+    def bfloat16(self: Tensor) -> Tensor:
+        """Converts to bfloat16."""
+        return _core.cast(self, bfloat16)
+
     def float(self: Tensor) -> Tensor:
         """Converts to float32."""
         return _core.cast(self, float32)
@@ -111,6 +122,10 @@ class CastMethods:
         """Another name for `copy`."""
         return _core.copy(self)
 
+    def value(self: Tensor) -> Tensor:
+        """This Tensor. A Parameter gives a copy."""
+        return self
+
     def new_zeros(self: Tensor, size: Shape, dtype: Type | None = None) -> Tensor:
         """Zeros, in this Tensor's dtype unless told otherwise."""
         return _core.full(size, 0, dtype or self.dtype)
@@ -119,45 +134,26 @@ class CastMethods:
         """Ones, in this Tensor's dtype unless told otherwise."""
         return _core.full(size, 1, dtype or self.dtype)
 
-    @property
-    def data(self: Tensor) -> Tensor:
-        """The same memory, through which no gradient passes."""
-        return _core.stop_gradient(self)
+    def new_full(self: Tensor, size: Shape, fill_value: Operand, *, dtype: Type | None = None) -> Tensor:
+        """`fill_value` everywhere, in this Tensor's dtype unless told otherwise."""
+        return _core.full(size, fill_value, dtype or self.dtype)
 
-    @property
-    def device(self) -> str:
-        """Where the values are."""
-        return "CPU"
+    def new_empty(self: Tensor, size: Shape, *, dtype: Type | None = None, device: str | None = None) -> Tensor:
+        """A Tensor whose values are not to be relied on, in this one's dtype unless told otherwise."""
+        require_cpu(device)
+        return self.new_zeros(size, dtype)
 
-    @property
-    def itemsize(self: Tensor) -> builtins.int:
-        """The size of one element, in bytes."""
-        return self.dtype.itemsize
+    def to_coo(self: Tensor) -> Any:
+        """The non-zero elements of a matrix, as a COOTensor."""
+        return ops.dense_to_sparse_coo(self)
 
-    @property
-    def nbytes(self: Tensor) -> builtins.int:
-        """The size of all the elements, in bytes."""
-        return self.size * self.dtype.itemsize
+    def to_csr(self: Tensor) -> Any:
+        """The non-zero elements of a matrix, as a CSRTensor."""
+        return ops.dense_to_sparse_csr(self)
 
-    @property
-    def strides(self: Tensor) -> tuple[builtins.int, ...]:
-        """The step along each axis, in bytes."""
-        return tuple(step * self.dtype.itemsize for step in _core.strides(self))
-
-    def stride(self: Tensor, dim: builtins.int | None = None) -> Any:
-        """The step along one axis, or a list of those along all, in elements."""
-        steps = _core.strides(self)
-        return list(steps) if dim is None else steps[as_axis(dim, self.ndim, "dim")]
-
-    def is_contiguous(self: Tensor) -> builtins.bool:
-        """Whether the elements lie in row-major order without gaps."""
-        steps = zip(self.shape, _core.strides(self), strict=True)
-        dense = (size == 1 or step == math.prod(self.shape[axis + 1 :]) for axis, (size, step) in enumerate(steps))
-        return self.size == 0 or all(dense)
-
-    def contiguous(self: Tensor) -> Tensor:
-        """This Tensor if it `is_contiguous`, else a copy."""
-        return self if self.is_contiguous() else _core.copy(self)
+    def is_signed(self: Tensor) -> builtins.bool:
+        """Whether the dtype has negative values."""
+        return self.dtype is not bool_ and self.dtype not in uint_type
 
     def is_floating_point(self: Tensor) -> builtins.bool:
         """Whether the elements are real floating-point numbers."""

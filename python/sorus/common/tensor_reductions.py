@@ -9,9 +9,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from sorus import _core
-from sorus.common.dtype import Type, int32
-from sorus.ops import ordering, reduction
-from sorus.ops._arguments import Axes, Operand, either
+from sorus._errors import error
+from sorus._signatures import method
+from sorus.common.dtype import Type, int32, int64
+from sorus.ops import functional as F
+from sorus.ops import ordering, ranking, reduction
+from sorus.ops._arguments import Axes, Operand, Shape, as_ints, either, unpacked
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -42,12 +45,29 @@ class ReductionMethods:
 
     __slots__ = ()
 
-    amax = ordering.amax
-    amin = ordering.amin
-    topk = ordering.topk
-    cumprod = reduction.cumprod
-    logsumexp = reduction.logsumexp
-    norm = reduction.norm
+    amax = method(F.amax)
+    amin = method(F.amin)
+    aminmax = method(F.aminmax)
+    topk = method(F.topk)
+    top_k = method(F.top_k)
+    msort = method(F.msort)
+    cumprod = method(F.cumprod)
+    cummax = method(F.cummax)
+    cummin = method(F.cummin)
+    logcumsumexp = method(F.logcumsumexp)
+    logsumexp = method(F.logsumexp)
+    nanmean = method(F.nanmean)
+    nanmedian = method(F.nanmedian)
+    quantile = method(F.quantile)
+    nanquantile = method(F.nanquantile)
+    bincount = method(F.bincount)
+    unique_consecutive = method(F.unique_consecutive)
+    unique_with_pad = method(F.unique_with_pad)
+    unsorted_segment_max = method(F.unsorted_segment_max)
+    unsorted_segment_min = method(F.unsorted_segment_min)
+    unsorted_segment_prod = method(F.unsorted_segment_prod)
+    kthvalue = method(ranking.kthvalue)
+    unique = method(ranking.unique)
 
     def sum(
         self: Tensor,
@@ -171,3 +191,56 @@ class ReductionMethods:
     ) -> Tensor:
         """The positions that `sort` gives."""
         return self.sort(axis, descending, stable, dim=dim)[1]
+
+    def argmax_with_value(self: Tensor, axis: int | None = 0, keep_dims: bool = False) -> tuple[Tensor, Tensor]:
+        """The largest values along an axis, and then their first positions."""
+        return ordering.max(self, axis, keep_dims)
+
+    def argmin_with_value(self: Tensor, axis: int | None = 0, keep_dims: bool = False) -> tuple[Tensor, Tensor]:
+        """The smallest values along an axis, and then their first positions."""
+        return ordering.min(self, axis, keep_dims)
+
+    def ptp(self: Tensor, axis: Axes = None, keepdims: bool = False) -> Tensor:
+        """The largest value less the smallest."""
+        return ordering.amax(self, axis, keepdims) - ordering.amin(self, axis, keepdims)
+
+    def median(
+        self: Tensor, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None, keepdim: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """The middle values along an axis, by default the last, and their positions. Of two, the lower is taken."""
+        return F.median(self, either(axis, dim, -1), keepdims or keepdim)
+
+    def nansum(
+        self: Tensor,
+        axis: Axes = None,
+        keepdims: bool = False,
+        *,
+        dim: Axes = None,
+        keepdim: bool = False,
+        dtype: Type | None = None,
+    ) -> Tensor:
+        """Adds up, with NaN counted as zero."""
+        return F.nansum(self, either(axis, dim), keepdims or keepdim, dtype=dtype)
+
+    def count_nonzero(
+        self: Tensor, axis: Axes = None, keep_dims: bool = False, dtype: Type | None = None, *, dim: Axes = None
+    ) -> Tensor:
+        """How many elements are not zero: in int32, or with `dim=` in int64, unless told otherwise."""
+        return F.count_nonzero(self, either(axis, dim), keep_dims, dtype or (int32 if dim is None else int64))
+
+    def histc(self: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
+        """The counts of `ops.histc`, in this Tensor's dtype."""
+        return _core.cast(F.histc(self, bins, min, max), self.dtype)
+
+    def trace(self: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Type | None = None) -> Tensor:
+        """The sum of `diagonal(offset, axis1, axis2)`."""
+        return reduction.sum(F.diagonal(self, offset, axis1, axis2), -1, dtype=dtype)
+
+    def sum_to_size(self: Tensor, *size: Shape) -> Tensor:
+        """Adds up the axes along which `size` would broadcast to this Tensor's shape."""
+        sizes = as_ints(unpacked(size), "size")
+        added = self.ndim - len(sizes)
+        if added < 0 or any(each not in (1, own) for each, own in zip(sizes, self.shape[added:], strict=True)):
+            raise error(ValueError, f"the 'size' must broadcast to {self.shape}, but got {sizes}.")
+        axes = [axis for axis in range(self.ndim) if axis < added or sizes[axis - added] == 1]
+        return _core.reshape(_core.sum(self, axes, True), sizes)

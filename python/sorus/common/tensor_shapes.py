@@ -1,4 +1,4 @@
-"""Tensor's methods that view, cut, repeat and pick elements."""
+"""Tensor's methods that view, cut, repeat and rearrange it."""
 
 # mypy: disable-error-code="misc"
 # These methods are only ever called on a Tensor, which their `self` says and mypy objects to.
@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from sorus import _core
 from sorus._errors import error
+from sorus._signatures import advertising, method
 from sorus.common.dtype import Type
-from sorus.ops import arithmetic, indexing, movement, views
+from sorus.ops import functional as F
+from sorus.ops import movement, views
 from sorus.ops._arguments import (
     Axes,
     Ints,
     Shape,
     all_if_empty,
-    as_axis,
     as_int,
     as_ints,
-    choose,
     either,
+    listed,
+    require_rank,
     require_tensor,
     unpacked,
 )
@@ -35,30 +37,36 @@ class ShapeMethods:
 
     __slots__ = ()
 
-    broadcast_to = views.broadcast_to
-    expand_dims = views.expand_dims
-    numel = views.numel
-    ravel = views.ravel
-    swapaxes = views.swapaxes
-    t = views.t
-    unbind = views.unbind
+    expand_dims = method(F.expand_dims)
+    numel = method(F.numel)
+    nelement = method(F.numel)
+    dim = method(F.rank)
+    ndimension = method(F.rank)
+    ravel = method(F.ravel)
+    swapaxes = method(F.swapaxes)
+    swapdims = method(F.swapdims)
+    moveaxis = method(F.moveaxis)
+    movedim = method(F.movedim)
+    t = method(F.t)
+    unbind = method(F.unbind)
+    tensor_split = method(F.tensor_split)
+    hsplit = method(F.hsplit)
+    vsplit = method(F.vsplit)
+    dsplit = method(F.dsplit)
+    diagonal = method(F.diagonal, "offset", "axis1", "axis2")
 
-    flip = movement.flip
-    roll = movement.roll
-    tile = movement.tile
+    flip = method(F.flip)
+    fliplr = method(F.fliplr)
+    flipud = method(F.flipud)
+    rot90 = method(F.rot90)
+    diff = method(F.diff)
+    diagflat = method(F.diagflat)
+    triu = method(F.triu)
+    tril = method(F.tril)
 
-    gather_elements = indexing.gather_elements
-    gather_nd = indexing.gather_nd
-    masked_select = indexing.masked_select
-    nonzero = indexing.nonzero
-
-    def ndimension(self: Tensor) -> int:
-        """The number of axes."""
-        return self.ndim
-
-    def reshape(self: Tensor, *shape: Shape) -> Tensor:
+    def reshape(self: Tensor, *sizes: Shape, shape: Shape | None = None) -> Tensor:
         """The same elements in a new shape, given as a sequence or as separate sizes. One size may be -1."""
-        return _core.reshape(self, shape[0] if len(shape) == 1 else shape)
+        return _core.reshape(self, sizes[0] if len(sizes) == 1 and shape is None else listed(sizes, shape))
 
     def view(self: Tensor, *shape: Shape | Type) -> Tensor:
         """`reshape`; or, given a dtype, the same bits read as that."""
@@ -87,6 +95,7 @@ class ShapeMethods:
         """Removes those of the given axes, or of all, that have size one."""
         return views.squeeze(self, either(unpacked(axes) if axes else None, either(axis, dim)))
 
+    @advertising(lambda self, dim: None)
     def unsqueeze(self: Tensor, dim: int | None = None, *, axis: int | None = None) -> Tensor:
         """Inserts an axis of size one."""
         return _core.expand_dims(self, either(dim, axis))
@@ -99,9 +108,9 @@ class ShapeMethods:
         order = all_if_empty(unpacked(given))
         return views.reverse_axes(self) if order is None else _core.permute(self, order)
 
-    def permute(self: Tensor, *axis: Ints) -> Tensor:
+    def permute(self: Tensor, *axes: Ints, dims: Ints | None = None, axis: Ints | None = None) -> Tensor:
         """Reorders the axes, given as a sequence or one by one."""
-        return _core.permute(self, unpacked(axis))
+        return _core.permute(self, listed(axes, dims if axis is None else either(dims, axis)))
 
     @property
     def T(self: Tensor) -> Tensor:
@@ -113,26 +122,33 @@ class ShapeMethods:
         """The last two axes exchanged."""
         return _core.swap_axes(self, -1, -2)
 
-    @property
-    def H(self: Tensor) -> Tensor:
-        """The conjugate transpose of a matrix."""
-        return _core.conj(views.t(self))
+    def broadcast_to(self: Tensor, *sizes: Shape, shape: Shape | None = None) -> Tensor:
+        """Stretches axes of size one, and adds leading axes, without copying. -1 keeps a size."""
+        return _core.broadcast_to(self, listed(sizes, shape))
 
-    def expand(self: Tensor, *size: Shape) -> Tensor:
-        """`broadcast_to`, with the shape given as a sequence or as separate sizes."""
-        return _core.broadcast_to(self, unpacked(size))
+    def expand(self: Tensor, *sizes: Shape, size: Shape | None = None) -> Tensor:
+        """Another name for `broadcast_to`."""
+        return _core.broadcast_to(self, listed(sizes, size))
 
-    def expand_as(self: Tensor, other: Tensor) -> Tensor:
-        """Broadcasts to the shape of `other`."""
-        return _core.broadcast_to(self, require_tensor(other, "other").shape)
+    def expand_as(self: Tensor, other: Any = None, *, x: Any = None) -> Tensor:
+        """Broadcasts to the shape of `other`, which older programs call `x`."""
+        return _core.broadcast_to(self, require_tensor(either(other, x), "other").shape)
 
-    def narrow(self: Tensor, dim: int, start: int, length: int) -> Tensor:
+    @advertising(lambda self, dim, start, length: None)
+    def narrow(self: Tensor, dim: Any = None, start: Any = None, length: Any = None, *, axis: Any = None) -> Tensor:
         """`length` entries of one axis, from `start` on."""
-        return _core.narrow(self, dim, start, length)
+        return _core.narrow(self, either(dim, axis), start, length)
 
-    def split(self: Tensor, split_size: Ints, dim: int | None = None, *, axis: int | None = None) -> tuple[Tensor, ...]:
+    def split(
+        self: Tensor,
+        split_size: Ints | None = None,
+        dim: int | None = None,
+        *,
+        split_size_or_sections: Ints | None = None,
+        axis: int | None = None,
+    ) -> tuple[Tensor, ...]:
         """Cuts an axis, by default the first, into pieces of one size or of the listed sizes."""
-        return views.split(self, split_size, either(dim, axis, 0))
+        return views.split(self, either(split_size, split_size_or_sections), either(dim, axis, 0))
 
     def chunk(self: Tensor, chunks: int, dim: int | None = None, *, axis: int | None = None) -> tuple[Tensor, ...]:
         """Cuts an axis, by default the first, into at most `chunks` pieces."""
@@ -149,9 +165,35 @@ class ShapeMethods:
             )
         return _core.tile(self, counts)
 
-    def repeat_interleave(self: Tensor, repeats: Shape, dim: int | None = None) -> Tensor:
-        """Repeats each entry of an axis, or of the flattened Tensor, in place."""
-        return movement.repeat_interleave(self, repeats, dim)
+    def repeat_interleave(
+        self: Tensor, repeats: Shape, dim: int | None = None, *, output_size: int | None = None
+    ) -> Tensor:
+        """Repeats each entry of an axis, or of the flattened Tensor, in place. `output_size` is the length expected."""
+        result = movement.repeat_interleave(self, repeats, dim)
+        if output_size not in (None, result.shape[dim or 0]):
+            raise error(ValueError, f"the 'output_size' must be {result.shape[dim or 0]}, but got {output_size}.")
+        return result
+
+    def tile(self: Tensor, *counts: Ints, dims: Ints | None = None, reps: Ints | None = None) -> Tensor:
+        """Repeats the whole Tensor along each axis. The counts line up with the last axes."""
+        return _core.tile(self, listed(counts, either(dims, reps)))
+
+    @advertising(lambda self, shifts, dims: None)
+    def roll(self: Tensor, shifts: Ints, dims: Axes = None) -> Tensor:
+        """Rotates the entries along the given axes, or those of the flattened Tensor."""
+        return movement.roll(self, shifts, dims)
+
+    def reverse_sequence(self: Tensor, seq_lengths: Tensor, seq_dim: int = 0, batch_dim: int = 0) -> Tensor:
+        """Reverses the first `seq_lengths[i]` entries along `seq_dim` of each entry `i` along `batch_dim`."""
+        return F.reverse_sequence(self, seq_lengths, seq_dim, batch_dim)
+
+    def diag(self: Tensor, diagonal: int | None = None) -> Tensor:
+        """`ops.diag`. Given `diagonal`, it puts a vector on that diagonal of a matrix, or reads it from a matrix."""
+        if diagonal is None:
+            return F.diag(self)
+        if require_rank(self, "input", 1, 2).ndim == 1:
+            return F.diag_embed(self, diagonal)
+        return _core.copy(F.diagonal(self, diagonal))
 
     def reverse(self: Tensor, axis: Ints) -> Tensor:
         """Another name for `flip`."""
@@ -161,40 +203,3 @@ class ShapeMethods:
         """A copy in a new shape: the flattened elements, cut short or followed by zeros."""
         sizes = [as_int(size, "new_shape", at_least=0) for size in as_ints(unpacked(new_shape), "new_shape")]
         return _core.reshape(_core.pad(self.ravel(), 0, math.prod(sizes) - self.size, 0), sizes)
-
-    def gather(self: Tensor, *args: Any, **options: Any) -> Tensor:
-        """`gather(dim, index)` is `gather_elements`; `gather(input_indices, axis, batch_dims)` is `ops.gather`."""
-        if "index" in options or (args and not isinstance(args[0], _core.TensorBase)):
-            return indexing.gather_elements(self, *args, **options)
-        return indexing.gather(self, *args, **options)
-
-    def index_select(self: Tensor, axis: int | None = None, index: Any = None, *, dim: int | None = None) -> Tensor:
-        """The entries of an axis that the vector `index` lists."""
-        return indexing.index_select(self, either(axis, dim), index)
-
-    def select(self: Tensor, dim: int | Tensor, index: Any) -> Tensor:
-        """One entry of an axis. Given a condition and a value instead, it is `where`."""
-        if isinstance(dim, _core.TensorBase):
-            return _core.select(dim, self, index)
-        return self[(*[slice(None)] * as_axis(dim, self.ndim, "dim"), as_int(index, "index"))]
-
-    def scatter(
-        self: Tensor,
-        dim: int | None = None,
-        index: Any = None,
-        src: Any = None,
-        *,
-        axis: int | None = None,
-        value: Any = None,
-    ) -> Tensor:
-        """A copy with `src`, a Tensor or one number, put where `gather_elements` would read."""
-        return indexing.scatter(self, either(dim, axis), index, either(src, value))
-
-    def take(self: Tensor, indices: Tensor, axis: int | None = None, mode: str = "clip") -> Tensor:
-        """Gathers along an axis, or from the flattened Tensor. An index outside it will "clip", "wrap" or "raise"."""
-        source, along = (self.ravel(), 0) if axis is None else (self, axis)
-        length = views.length_along(source, along)
-        choose("mode", mode, dict.fromkeys(("clip", "wrap", "raise")))
-        if mode != "raise" and length:
-            indices = _core.mod(indices, length) if mode == "wrap" else arithmetic.clamp(indices, -length, length - 1)
-        return _core.gather(source, (indices,), along)

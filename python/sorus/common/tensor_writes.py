@@ -5,13 +5,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from sorus import _core
 from sorus._errors import error
+from sorus._signatures import advertising, method
 from sorus.common.dtype import bool_
-from sorus.ops import writes
-from sorus.ops._arguments import Operand, require_default
+from sorus.common.tensor_indexing import merged_along
+from sorus.ops import functional as F
+from sorus.ops._arguments import Operand, as_int, require_tensor
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -35,44 +38,40 @@ class WritingMethods:
 
     __slots__ = ()
 
+    zero_ = method(F.zero_)
+    put_ = method(F.put_)
+    clamp_ = method(F.clamp_)
+    erfinv_ = method(F.erfinv_)
+    tanh_ = method(F.tanh_)
+    sigmoid_ = method(F.inplace_sigmoid)
+
     def copy_(self: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
         """Takes the values of `src`, broadcast and cast to fit. `non_blocking` changes nothing on a CPU."""
         del non_blocking
         _core.assign(self, src)
         return self
 
-    def assign_value(self: Tensor, value: Tensor) -> Tensor:
-        """Takes the values of a Tensor of the same shape."""
-        return writes.assign(self, value)
-
     def fill_(self: Tensor, value: Operand) -> Tensor:
         """Sets every element to `value`."""
         _core.assign(self, value)
         return self
 
-    def zero_(self: Tensor) -> Tensor:
-        """Sets every element to zero."""
-        return self.fill_(0)
-
     def add_(self: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
         """Adds `alpha * other`."""
         return _updated(self, self.add(other, alpha=alpha))
 
-    def sub_(self: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
+    @advertising(lambda self, other, alpha=1: None)
+    def sub_(self: Tensor, other: Any = None, alpha: float = 1, *, y: Any = None) -> Tensor:
         """Subtracts `alpha * other`."""
-        return _updated(self, self.sub(other, alpha=alpha))
+        return _updated(self, self.sub(other, alpha=alpha, y=y))
 
     def mul_(self: Tensor, other: Operand) -> Tensor:
         """Multiplies by `other`."""
         return _updated(self, _core.mul(self, other))
 
-    def div_(self: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    def div_(self: Tensor, other: Operand, rounding_mode: str | None = None) -> Tensor:
         """Divides by `other`."""
         return _updated(self, self.div(other, rounding_mode=rounding_mode))
-
-    def clamp_(self: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-        """Limits each element to [min, max]."""
-        return _updated(self, self.clamp(min, max))
 
     def exp_(self: Tensor) -> Tensor:
         """Replaces each element by its exponential."""
@@ -86,16 +85,56 @@ class WritingMethods:
         """Puts `value` where `mask` holds."""
         return _updated(self, self.masked_fill(mask, value))
 
-    def scatter_(self: Tensor, dim: int, index: Tensor, src: Operand) -> Tensor:
-        """Puts `src` where `gather_elements` would read."""
-        return _updated(self, self.scatter(dim, index, src))
+    def floor_(self: Tensor) -> Tensor:
+        """Rounds each element down."""
+        return _updated(self, _core.floor(self))
 
-    def normal_(self: Tensor, mean: float = 0, std: float = 1, *, generator: None = None) -> Tensor:
-        """Fills with normal draws."""
-        require_default("generator", generator, None)
-        return _updated(self, _core.normal(self.shape, self.dtype, None) * std + mean)
+    def sign_(self: Tensor) -> Tensor:
+        """Replaces each element by its sign."""
+        return _updated(self, _core.sign(self))
 
-    def uniform_(self: Tensor, from_: float = 0, to: float = 1, *, generator: None = None) -> Tensor:
-        """Fills with uniform draws from [from_, to)."""
-        require_default("generator", generator, None)
-        return _updated(self, _core.uniform(self.shape, self.dtype, None) * (to - from_) + from_)
+    def floor_divide_(self: Tensor, other: Operand) -> Tensor:
+        """Divides by `other`, and rounds down."""
+        return _updated(self, _core.floor_div(self, other))
+
+    def remainder_(self: Tensor, other: Operand) -> Tensor:
+        """Keeps the remainder of a division by `other`, which has the sign of `other`."""
+        return _updated(self, _core.mod(self, other))
+
+    def addmm_(self: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+        """Becomes `beta * self + alpha * mat1 @ mat2`."""
+        return _updated(self, F.addmm(self, mat1, mat2, beta=beta, alpha=alpha))
+
+    def masked_scatter_(self: Tensor, mask: Tensor, source: Tensor) -> Tensor:
+        """Puts the first elements of `source`, in order, where `mask` holds."""
+        return _updated(self, self.masked_scatter(mask, source))
+
+    def fill_diagonal_(self: Tensor, fill_value: float, wrap: bool = False) -> Tensor:
+        """Puts `fill_value` on the main diagonal, as `fill_diagonal` does in a copy."""
+        return _updated(self, self.fill_diagonal(fill_value, wrap))
+
+    def scatter_(
+        self: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None, reduce: str = "none"
+    ) -> Tensor:
+        """Puts `src`, a Tensor or one number, where `gather_elements` would read. `reduce` may "add" or "multiply"."""
+        return _updated(self, self.scatter(dim, index, src, reduce, value=value))
+
+    def scatter_add_(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+        """Adds `src` where `gather_elements` would read."""
+        return self.scatter_(dim, index, require_tensor(src, "src"), reduce="add")
+
+    def index_add_(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Tensor:
+        """Adds `alpha * source` to the entries of an axis that `index` lists."""
+        return _updated(self, self.index_add(as_int(dim, "dim"), index, source, alpha=alpha))
+
+    def index_copy_(self: Tensor, dim: int, index: Tensor, tensor: Tensor) -> Tensor:
+        """Puts the entries of `tensor` in those of an axis that `index` lists."""
+        return _updated(self, merged_along(self, dim, index, tensor, "set"))
+
+    def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
+        """Puts `value` in all the entries of an axis that `index` lists."""
+        return _updated(self, F.index_fill(self, dim, index, value))
+
+    def index_put_(self: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False) -> Tensor:
+        """Puts, or adds, `values` at `self[indices]`."""
+        return _updated(self, self.index_put(indices, values, accumulate))

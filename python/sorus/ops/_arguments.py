@@ -115,6 +115,11 @@ def unpacked(sizes: tuple[Any, ...]) -> Any:
     return sizes[0] if len(sizes) == 1 else sizes
 
 
+def listed(separate: tuple[Any, ...], keyword: Any) -> Any:
+    """`unpacked`, for ints that may also come by keyword."""
+    return unpacked(separate) if keyword is None else either(separate or None, keyword)
+
+
 def choose(argument: str, name: object, options: Mapping[str, _Choice]) -> _Choice:
     """The option that a string argument names."""
     if not isinstance(name, str) or name not in options:

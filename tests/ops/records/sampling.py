@@ -81,7 +81,7 @@ DRAWS = [
         stats.uniform(),
         "float16",
         None,
-        [Bad(NotImplementedError, Case(2, generator=1), "generator")],
+        [Bad(TypeError, Case(2, generator=1), "generator")],
     ),
     Draw("mint.randn", Case(*SHAPE, dtype=ms.bfloat16), stats.norm(), "bfloat16", None),
     Draw("mint.randint", Case(5, SHAPE, dtype=ms.uint8), stats.randint(0, 5), "uint8", None),
