@@ -411,7 +411,7 @@ def assignment(costs: Tensor, /) -> Tensor:
     """The column for each row that makes the total cost least."""
 
 def fourier(x: Tensor, axis: int, n: int, count: int, scale: float, inverse: bool, hermitian: bool, /) -> Tensor:
-    """The first `count` values of a transform of length `n`. A `hermitian` input is half a signal: the result is real."""
+    """The first `count` values of a transform of length `n`. A `hermitian` x is half a signal, with a real result."""
 
 # Coarse
 def softmax(x: Tensor, axis: int, /) -> Tensor: ...

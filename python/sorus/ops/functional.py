@@ -10,6 +10,7 @@ from sorus.ops.arranging import *  # noqa: F403
 from sorus.ops.attention import *  # noqa: F403
 from sorus.ops.boxes import *  # noqa: F403
 from sorus.ops.contraction import *  # noqa: F403
+from sorus.ops.control import *  # noqa: F403
 from sorus.ops.convolution import *  # noqa: F403
 from sorus.ops.creation import *  # noqa: F403
 from sorus.ops.diagonals import *  # noqa: F403
@@ -36,6 +37,7 @@ from sorus.ops.sampling import *  # noqa: F403
 from sorus.ops.scattering import *  # noqa: F403
 from sorus.ops.searching import *  # noqa: F403
 from sorus.ops.segments import *  # noqa: F403
+from sorus.ops.sparse import *  # noqa: F403
 from sorus.ops.special import *  # noqa: F403
 from sorus.ops.summaries import *  # noqa: F403
 from sorus.ops.tapers import *  # noqa: F403

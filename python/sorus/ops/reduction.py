@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sorus import _core
-from sorus._errors import error
-from sorus.common.dtype import Type, bool_, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32
-from sorus.ops._arguments import Axes, all_if_empty, as_ints, as_number, require_tensor
+from sorus.common.dtype import Type, bool_, int8, int16, int32, int64, uint8, uint16, uint32
+from sorus.ops._arguments import Axes, all_if_empty, as_number, require_tensor
+from sorus.ops.norms import norm as norm
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -104,53 +103,7 @@ def scanned(scan: Callable[[Tensor, int], Tensor], x: Tensor, axis: int, first: 
     return _core.flip(totals, axis) if reverse else totals
 
 
-def _vector_norm(x: Tensor, order: float, axes: Axes, keep_dims: bool) -> Tensor:
-    sizes = _core.abs(x)
-    if math.isinf(order):
-        return (_core.amax if order > 0 else _core.amin)(sizes, axes, keep_dims)
-    if order == 0:
-        return _core.sum(_core.cast(sizes != 0, sizes.dtype), axes, keep_dims)
-    if order == 1:
-        return _core.sum(sizes, axes, keep_dims)
-    wide = sizes if sizes.dtype is float64 else _core.cast(sizes, float32)
-    total = _core.sum(wide**order, axes, keep_dims)
-    # The root has no finite slope at zero, where the gradient is taken to be zero.
-    vanishes = total == 0
-    root = _core.select(vanishes, 0, _core.select(vanishes, 1, total) ** (1 / order))
-    return _core.cast(root, sizes.dtype)
-
-
-def _matrix_norm(x: Tensor, order: float | str, axes: tuple[int, ...], keep_dims: bool) -> Tensor:
-    if order == "fro":
-        return _vector_norm(x, 2, axes, keep_dims)
-    if order in ("nuc", 2, -2):
-        raise error(
-            NotImplementedError, f"the matrix norm with ord={order!r} needs singular values, which Sorus lacks."
-        )
-    if isinstance(order, str) or abs(order) not in (1, math.inf):
-        raise error(ValueError, f"the 'ord' of a matrix norm must be 'fro', 1, -1, inf or -inf, but got {order!r}.")
-    totals = _core.sum(_core.abs(x), axes[0] if abs(order) == 1 else axes[1], True)
-    return (_core.amax if order > 0 else _core.amin)(totals, axes, keep_dims)
-
-
-def norm(
-    A: Tensor, ord: float | str | None = None, dim: Axes = None, keepdim: bool = False, *, dtype: Type | None = None
-) -> Tensor:
-    """A vector norm over one axis, or a matrix norm over two. Without `ord`, the root of the sum of squares."""
-    x = require_tensor(A, "A") if dtype is None else _core.cast(A, dtype)
-    if not (x.dtype.is_floating_point or x.dtype.is_complex):
-        x = _core.cast(x, float32)
-    if ord is None:
-        return _vector_norm(x, 2, all_if_empty(dim), keepdim)
-    axes = tuple(range(x.ndim)) if dim is None else as_ints(dim, "dim")
-    if len(axes) == 2:
-        return _matrix_norm(x, ord, axes, keepdim)
-    if len(axes) > 2:
-        raise error(ValueError, f"with an 'ord' the norm is over one axis or two, but got axes {axes} of {x.shape}.")
-    return _vector_norm(x, as_number(ord, "ord"), axes, keepdim)
-
-
 __all__ = [
-    "all", "any", "count_nonzero", "cumprod", "cumsum", "logcumsumexp", "logsumexp", "mean", "norm", "prod",
+    "all", "any", "count_nonzero", "cumprod", "cumsum", "logcumsumexp", "logsumexp", "mean", "prod",
     "reduce_mean", "reduce_sum", "std", "sum", "var",
 ]  # fmt: skip

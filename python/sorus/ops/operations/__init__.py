@@ -7,6 +7,7 @@ from sorus.ops.operations.array_ops import *  # noqa: F403
 from sorus.ops.operations.colour_ops import *  # noqa: F403
 from sorus.ops.operations.convolution_ops import *  # noqa: F403
 from sorus.ops.operations.detection_ops import *  # noqa: F403
+from sorus.ops.operations.control_ops import *  # noqa: F403
 from sorus.ops.operations.distribution_ops import *  # noqa: F403
 from sorus.ops.operations.elementwise_ops import *  # noqa: F403
 from sorus.ops.operations.layout_ops import *  # noqa: F403
@@ -23,6 +24,7 @@ from sorus.ops.operations.scatter_ops import *  # noqa: F403
 from sorus.ops.operations.search_ops import *  # noqa: F403
 from sorus.ops.operations.sequence_tools import *  # noqa: F403
 from sorus.ops.operations.shape_ops import *  # noqa: F403
+from sorus.ops.operations.sparse_ops import *  # noqa: F403
 from sorus.ops.operations.sparse_optimizer_steps import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
