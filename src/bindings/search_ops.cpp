@@ -8,6 +8,7 @@ namespace sorus::bindings {
 void bind_search_ops(nb::module_& m) {
   define(m, "search_sorted", ops::search_sorted, "sorted_sequence", "values", "right");
   define(m, "order_statistic", ops::order_statistic, "input", "places", "axis");
+  define(m, "histogram", ops::histogram, "input", "bins", "range");
   define(m, "cummax", ops::cummax, "input", "axis");
   define(m, "cummin", ops::cummin, "input", "axis");
   define(m, "logcumsumexp", ops::logcumsumexp, "input", "axis");

@@ -14,6 +14,9 @@ Dims gathered_shape(const Dims& shape, TensorSpan indices, int64_t axis) {
                 subrange(shape, axis + indices.size(), shape.size()));
 }
 
+/// Zeros that take no memory, for a scatter to start from.
+Tensor blank(const Dims& shape, DType dtype) { return broadcast_to(Tensor::scalar(0, dtype), shape); }
+
 const Primitive kGather{
     .name = "gather",
     .infer =
@@ -25,7 +28,7 @@ const Primitive kGather{
     .derivative = [](const Backward& b) -> Tensors {
       if (!b.wanted[0]) return {};
       const int64_t axis = b.attrs.as<AxisAttrs>().axis;
-      return {scatter(zeros(b.shape(0), b.dtype(0)), b.inputs.subspan(1), b.grad(), axis, Merge::Add, true)};
+      return {scatter(blank(b.shape(0), b.dtype(0)), b.inputs.subspan(1), b.grad(), axis, Merge::Add)};
     },
     .reads = {inputs_from(1)},
     .can_fail = true,
@@ -43,8 +46,9 @@ Tensors scatter_derivative(const Backward& b) {
   if (b.wanted[1]) {
     // An update that a later one overwrote had no effect.
     const Dims& index_shape = indices[0].shape();
-    const Tensor turn = reshape(iota(indices[0].numel()), index_shape);
-    const Tensor places = zeros(subrange(b.shape(0), axis, axis + indices.size()), DType::Int64);
+    const DType counter = indices[0].numel() > INT32_MAX ? DType::Int64 : DType::Int32;
+    const Tensor turn = reshape(cast(iota(indices[0].numel()), counter), index_shape);
+    const Tensor places = blank(subrange(b.shape(0), axis, axis + indices.size()), counter);
     const Tensor stands = equal(gather(scatter(places, indices, turn, 0, Merge::Set), indices, 0), turn);
     const Dims trailing(b.shape(0).size() - axis - indices.size(), 1);
     gradients[1] = select(reshape(stands, joined(index_shape, trailing)), gather(g, indices, axis), false);

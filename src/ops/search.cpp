@@ -26,6 +26,8 @@ const Primitive kOrderStatistic{
     .can_fail = true,
 };
 
+const Primitive kHistogram{.name = "histogram", .infer = infer_from_attrs, .differentiable_outputs = 0};
+
 Dims leading_shape(const Tensor& x) { return subrange(x.shape(), 0, x.rank() - 1); }
 
 std::pair<Tensor, Tensor> running_extreme(Merge merge, const Tensor& x, int64_t axis) {
@@ -59,6 +61,15 @@ std::pair<Tensor, Tensor> order_statistic(const Tensor& x, const Tensor& places,
     return apply_one(kOrderStatistic, {widen(rows), each});
   });
   return {gather_elements(x, positions, axis), positions};
+}
+
+Tensor histogram(const Tensor& x, int64_t bins, const Tensor& range) {
+  require_ordered(x.dtype());
+  require_shape(range, {2}, "the range");
+  if (bins < 1) fail(ErrorKind::Value, "there must be at least one bin, but got ", bins, ".");
+  return apply_one(kHistogram,
+                   {is_floating(x.dtype()) ? widen(x) : cast(x, DType::Float64), cast(range, DType::Float64)},
+                   Attrs(ResultAttrs{DType::Int64, {element_count({bins})}}));
 }
 
 std::pair<Tensor, Tensor> cummax(const Tensor& x, int64_t axis) { return running_extreme(Merge::Max, x, axis); }

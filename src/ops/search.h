@@ -15,6 +15,9 @@ Tensor search_sorted(const Tensor& sorted, const Tensor& values, bool after_equa
 /// which `axis` has size one.
 std::pair<Tensor, Tensor> order_statistic(const Tensor& x, const Tensor& places, int64_t axis);
 
+/// How many elements lie in each of `bins` equal parts of the closed `range`, which is (low, high).
+Tensor histogram(const Tensor& x, int64_t bins, const Tensor& range);
+
 /// The extreme value so far, and its last position.
 std::pair<Tensor, Tensor> cummax(const Tensor& x, int64_t axis);
 std::pair<Tensor, Tensor> cummin(const Tensor& x, int64_t axis);

@@ -85,3 +85,23 @@ def test_skipped_nans_get_no_gradient():
 def test_quantiles_beside_infinities():
     x = Tensor([-np.inf, 1.0, np.inf])
     assert ops.quantile(x, Tensor([0, 0.25, 0.5, 0.75, 1])).tolist() == [-np.inf, -np.inf, 1, np.inf, np.inf]
+
+
+def test_the_result_of_a_scatter_into_a_parameter_carries_gradients():
+    table = ms.Parameter(ops.zeros(2))
+    assert ms.grad(lambda y: (ops.index_add(table, Tensor([1]), y, 0) * 3).sum())(ops.ones(1)).tolist() == [3]
+    assert table.tolist() == [0, 1]
+
+
+def test_stopping_a_gradient_in_place():
+    def total(x):
+        kept, stopped = x * 2, x * 5
+        ops.stop_gradient_(stopped)
+        return kept + stopped
+
+    assert ms.grad(total)(Tensor(1.0)).item() == 2
+
+
+def test_an_unsorted_top_of_everything_keeps_its_order():
+    values, positions = ops.topk(Tensor([[1, 4], [3, 2]]), 2, 0, sorted=False)
+    assert (values.tolist(), positions.tolist()) == ([[1, 4], [3, 2]], [[0, 0], [1, 1]])

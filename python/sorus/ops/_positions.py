@@ -20,6 +20,13 @@ def along(length: int, trailing_axes: int = 0) -> Tensor:
     return _core.reshape(positions, (length, *[1] * trailing_axes)) if trailing_axes else positions
 
 
+def up_to_diagonal(rows: int, columns: int, offset: int | Tensor) -> Tensor:
+    """The mask of a matrix's elements on and below a diagonal."""
+    kind = int32 if max(rows, columns) < 2**30 else int64  # which compares much faster
+    edge = along(rows, 1) + _core.minimum(_core.maximum(offset, -rows), columns)
+    return _core.cast(along(columns), kind) <= _core.cast(edge, kind)
+
+
 def coordinates(indices: Tensor) -> tuple[Tensor, ...]:
     """The positions along each axis, which the last axis of `indices` holds side by side."""
     return unstack(require_rank(indices, "indices", at_least=1), -1)

@@ -81,8 +81,14 @@ def tensor_range(start: Operand, end: Operand, step: Operand) -> Tensor:
 def evenly_spaced(start: Operand, end: Operand, steps: int, dtype: Type) -> Tensor:
     """`linspace`, computed in float64 and then rounded to `dtype`."""
     steps = as_int(steps, "steps", at_least=0)
-    share = _core.arange(0, steps, 1, float64) / max(steps - 1, 1)
-    return _core.cast((1 - share) * as_number(start, "start") + share * as_number(end, "end"), dtype)
+    first, last = as_number(start, "start"), as_number(end, "end")
+    step = (last - first) / max(steps - 1, 1)
+    width = min(max(steps, 1), 1024)  # a sum of two short ranges takes one pass over a long result
+    grid = (_core.arange(0, steps, width, float64) * step + first)[:, None] + _core.arange(0, width, 1, float64) * step
+    values = _core.cast(_core.reshape(grid, (-1,))[:steps], dtype)
+    if steps > 1:
+        values[-1] = last
+    return values
 
 
 def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
@@ -97,9 +103,11 @@ def logspace(start: Operand, end: Operand, steps: int, base: float = 10, *, dtyp
 
 def eye(n: int, m: int | None = None, dtype: Type | None = None) -> Tensor:
     """An `n` by `m` matrix with ones on its diagonal."""
-    rows = _core.arange(0, as_int(n, "n", at_least=0), 1, None)
-    columns = rows if m is None else _core.arange(0, as_int(m, "m", at_least=0), 1, None)
-    return _core.cast(rows[:, None] == columns, dtype or float32)
+    rows = as_int(n, "n", at_least=0)
+    columns = rows if m is None else as_int(m, "m", at_least=0)
+    matrix = _core.full((rows, columns), 0, dtype or float32)
+    _core.assign(_core.as_strided(matrix, (min(rows, columns),), (columns + 1,), 0), 1)
+    return matrix
 
 
 def one_hot(indices: Tensor, depth: int, on_value: Operand = 1, off_value: Operand = 0, axis: int = -1) -> Tensor:

@@ -20,7 +20,7 @@ from sorus.ops._arguments import (
     require_shape,
     require_tensor,
 )
-from sorus.ops._positions import along, require_index_type, require_indices
+from sorus.ops._positions import along, require_index_type, require_indices, up_to_diagonal
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -90,20 +90,16 @@ def trace(input: Tensor) -> Tensor:
     return _core.sum(diagonal(require_rank(input, "input", 2)), None, False)
 
 
-def _offsets(rows: int, columns: int) -> Tensor:
-    """The diagonal on which each element of a matrix lies."""
-    return along(columns) - along(rows, 1)
-
-
 def matrix_band_part(x: Tensor, lower: int | Tensor, upper: int | Tensor) -> Tensor:
     """Zeroes all but `lower` diagonals below the main one and `upper` above it. A negative count keeps all."""
-    offsets = _offsets(*require_rank(x, "x", at_least=2).shape[-2:])
+    height, width = require_rank(x, "x", at_least=2).shape[-2:]
     below, above = (
         require_indices(count, name) if isinstance(count, _core.TensorBase) else as_int(count, name)
         for count, name in ((lower, "lower"), (upper, "upper"))
     )
-    kept = ((-offsets <= below) | (below < 0)) & ((offsets <= above) | (above < 0))
-    return _core.select(kept, x, False)
+    within = up_to_diagonal(height, width, _core.select(_core.less(above, 0), width, above))
+    beyond = up_to_diagonal(height, width, _core.select(_core.less(below, 0), -height, -below - 1))
+    return _core.select(within & ~beyond, x, False)
 
 
 @dataclass(frozen=True)
@@ -133,29 +129,27 @@ class _Band:
         """A table of one diagonal is a vector."""
         return (self.width,) if self.low == self.high else (self.high - self.low + 1, self.width)
 
-    def _margins(self, offsets: Tensor) -> Tensor:
-        """How much padding precedes each diagonal in its row of the table."""
-        lengths = _core.minimum(self.rows + _core.minimum(offsets, 0), self.columns - _core.maximum(offsets, 0))
+    def _cells(self) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """For each cell of the table, the nearest column that is no padding, and the element that this holds."""
+        offsets = self.high - along(self.high - self.low + 1, 1)
+        top, left = _core.maximum(-offsets, 0), _core.maximum(offsets, 0)
+        lengths = _core.minimum(self.rows - top, self.columns - left)
         at_right = ((offsets >= 0) & self.align.startswith("RIGHT")) | ((offsets <= 0) & self.align.endswith("RIGHT"))
-        return _core.select(at_right, self.width - lengths, 0)
+        margins = _core.select(at_right, self.width - lengths, 0)
+        steps = _core.minimum(_core.maximum(along(self.width) - margins, 0), lengths - 1)
+        return steps + margins, (top + steps, left + steps)
 
     def pack(self, x: Tensor, padding: Tensor) -> Tensor:
-        offsets = self.high - along(self.high - self.low + 1, 1)
-        steps = along(self.width) - self._margins(offsets)
-        rows, columns = steps - _core.minimum(offsets, 0), steps + _core.maximum(offsets, 0)
-        inside = (steps >= 0) & (rows < self.rows) & (columns < self.columns)
-        table = _core.select(inside, _core.gather(x, (rows * inside, columns * inside), -2), padding)
+        nearest, elements = self._cells()
+        table = _core.select(nearest == along(self.width), _core.gather(x, elements, -2), padding)
         return _core.reshape(table, (*x.shape[:-2], *self.shape))
 
     def unpack(self, table: Tensor, background: Tensor) -> Tensor:
-        offsets = _offsets(self.rows, self.columns)
-        inside = (offsets >= self.low) & (offsets <= self.high)
-        steps = _core.minimum(along(self.rows, 1), along(self.columns)) + self._margins(offsets)
-        flat = _core.flatten(table, -len(self.shape), -1)
-        if self.width == 0:
-            flat = _core.full((*flat.shape[:-1], 1), 0, flat.dtype)
-        places = ((self.high - offsets) * self.width + steps) * inside
-        return _core.select(inside, _core.gather(flat, (places,), -1), background)
+        nearest, elements = self._cells()
+        lines = table[..., None, :] if self.low == self.high else table
+        values = _core.gather(lines, (along(nearest.shape[0], 1), nearest), -2)
+        start = _core.broadcast_to(background, (*lines.shape[:-2], self.rows, self.columns))
+        return _core.scatter(start, elements, values, -2, "set")
 
 
 def _diagonal_range(k: Shape) -> tuple[int, int]:
@@ -214,23 +208,22 @@ def matrix_diag(
     return band.unpack(x, _padding(padding_value, x.dtype))
 
 
-def _triangle(row: int, col: int, dtype: Type) -> Tensor:
-    require_index_type(dtype, "dtype")
-    return _offsets(as_int(row, "row", at_least=0), as_int(col, "col", at_least=0))
+def _lower_triangle(row: int, col: int, offset: int) -> Tensor:
+    return up_to_diagonal(as_int(row, "row", at_least=0), as_int(col, "col", at_least=0), offset)
 
 
-def _coordinates(mask: Tensor, dtype: Type) -> Tensor:
-    return _core.cast(_core.swap_axes(_core.nonzero(mask), 0, 1), dtype)
+def _where_true(mask: Tensor, dtype: Type) -> Tensor:
+    return _core.cast(_core.swap_axes(_core.nonzero(mask), 0, 1), require_index_type(dtype, "dtype"))
 
 
 def tril_indices(row: int, col: int, offset: int = 0, *, dtype: Type = int64) -> Tensor:
     """The rows, and then the columns, of a matrix's elements on and below a diagonal."""
-    return _coordinates(_triangle(row, col, dtype) <= as_int(offset, "offset"), dtype)
+    return _where_true(_lower_triangle(row, col, as_int(offset, "offset")), dtype)
 
 
 def triu_indices(row: int, col: int, offset: int = 0, *, dtype: Type = int64) -> Tensor:
     """The rows, and then the columns, of a matrix's elements on and above a diagonal."""
-    return _coordinates(_triangle(row, col, dtype) >= as_int(offset, "offset"), dtype)
+    return _where_true(~_lower_triangle(row, col, as_int(offset, "offset") - 1), dtype)
 
 
 def filled_diagonal(x: Tensor, value: Operand, wrap: bool) -> Tensor:

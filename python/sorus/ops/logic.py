@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus.ops._arguments import Operand, as_int, require_rank, require_tensor
+from sorus.ops._positions import up_to_diagonal
 from sorus.ops.arithmetic import cast
 
 if TYPE_CHECKING:
@@ -187,19 +189,19 @@ def masked_fill(input_x: Tensor, mask: Tensor, value: Operand) -> Tensor:
     return _core.select(mask, cast(value, require_tensor(input_x, "input_x").dtype), input_x)
 
 
-def _diagonal_offsets(matrices: Tensor) -> Tensor:
+def _lower_triangle(matrices: Tensor, offset: int) -> Tensor:
     rows, columns = require_rank(matrices, "input", at_least=2).shape[-2:]
-    return _core.arange(0, columns, 1, None) - _core.arange(0, rows, 1, None)[:, None]
+    return up_to_diagonal(rows, columns, offset)
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """Zeroes what lies below the given diagonal of the last two axes."""
-    return _core.select(_diagonal_offsets(input) >= as_int(diagonal, "diagonal"), input, False)
+    return _core.select(_lower_triangle(input, as_int(diagonal, "diagonal") - 1), False, input)
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """Zeroes what lies above the given diagonal of the last two axes."""
-    return _core.select(_diagonal_offsets(input) <= as_int(diagonal, "diagonal"), input, False)
+    return _core.select(_lower_triangle(input, as_int(diagonal, "diagonal")), input, False)
 
 
 tensor_ge = greater_equal

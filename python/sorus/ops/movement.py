@@ -25,7 +25,7 @@ from sorus.ops._arguments import (
     require_shape,
     require_tensor,
 )
-from sorus.ops._positions import along, require_indices, runs
+from sorus.ops._positions import require_indices, runs
 from sorus.ops.views import length_along, split
 
 if TYPE_CHECKING:
@@ -80,9 +80,13 @@ def roll(input: Tensor, shifts: Ints, dims: Axes = None) -> Tensor:
 
 
 def _each_repeated(x: Tensor, count: int, axis: int) -> Tensor:
-    return _core.gather(
-        x, (_core.reshape(_core.broadcast_to(along(x.shape[axis], 1), (-1, count)), x.shape[axis] * count),), axis
-    )
+    axis %= x.ndim
+    column = _core.expand_dims(x, axis + 1)
+    if 0 < count <= 8:  # a broadcast would be copied in very short runs
+        copies = _core.concat([column] * count, axis + 1)
+    else:
+        copies = _core.copy(_core.broadcast_to(column, (*x.shape[: axis + 1], count, *x.shape[axis + 1 :])))
+    return _core.flatten(copies, axis, axis + 1)
 
 
 def repeat_interleave(input: Tensor, repeats: Shape, axis: int | None = None) -> Tensor:

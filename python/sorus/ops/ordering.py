@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import int32, int64
-from sorus.ops._arguments import Axes, Operand, all_if_empty, require_tensor
+from sorus.ops._arguments import Axes, Operand, all_if_empty, as_int, require_tensor
+from sorus.ops._positions import along
 from sorus.ops.arithmetic import cast
+from sorus.ops.views import length_along
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -75,8 +78,13 @@ def amin(
 
 
 def aminmax(input: Tensor, *, axis: int | None = 0, keepdims: bool = False) -> tuple[Tensor, Tensor]:
-    """`amin` and `amax`."""
-    return amin(input, axis, keepdims), amax(input, axis, keepdims)
+    """The smallest and the largest of the elements that are not NaN."""
+    if not require_tensor(input).dtype.is_floating_point:
+        return amin(input, axis, keepdims), amax(input, axis, keepdims)
+    missing = _core.isnan(input)
+    low = amin(_core.select(missing, math.inf, input), axis, keepdims)
+    high = amax(_core.select(missing, -math.inf, input), axis, keepdims)
+    return _core.select(low > high, math.nan, low), _core.select(low > high, math.nan, high)
 
 
 def reduce_max(x: Tensor, axis: Axes = ()) -> Tensor:
@@ -155,10 +163,13 @@ def topk(
 ) -> tuple[Tensor, Tensor]:
     """The `k` largest or smallest values along an axis, by default the last, and their int32 positions.
 
-    They come in order even where `sorted` does not ask for it.
+    They come in order, unless `sorted` is False and all are wanted.
     """
-    del sorted
-    values, positions = _core.top_k(input, k, -1 if dim is None else dim, largest)
+    axis = -1 if dim is None else dim
+    if not sorted and require_tensor(input).ndim and as_int(k, "k") == length_along(input, axis):
+        places = _core.cast(along(input.shape[axis], input.ndim - 1 - axis % input.ndim), int32)
+        return _core.copy(input), _core.copy(_core.broadcast_to(places, input.shape))
+    values, positions = _core.top_k(input, k, axis, largest)
     return values, _core.cast(positions, int32)
 
 

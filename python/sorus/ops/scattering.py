@@ -1,6 +1,6 @@
 """Merging updates into a tensor at indices, which may be negative. Repeated indices all take effect, in order.
 
-The `scatter_*` functions, `index_add` and `inplace_index_add` write to their first argument and give it back.
+The `scatter_*` functions, `index_add` and `inplace_index_add` write to their first argument and give its values.
 The others, `inplace_add` and its like among them, give a copy. Locks change nothing, as each write is whole.
 """
 
@@ -57,13 +57,15 @@ def merged(x: Tensor, indices: Sequence[Tensor], updates: Tensor, mode: str, axi
 
 
 def merge_into(x: Tensor, indices: Sequence[Tensor], updates: Tensor, mode: str, axis: int = 0) -> Tensor:
-    """`merged`, as a write to `x`."""
+    """`merged`, as a write to `x`. Gives the new values."""
+    # No gradient leaves a Parameter, so a tape needs a result of its own.
+    if mode == "div" or _core.recording_tapes():
+        result = merged(x, indices, updates, mode, axis)
+        _core.assign(x, result)
+        return result
     updates = _fitted(x, updates)
-    if mode == "div":
-        _core.assign(x, _divided(x, indices, updates, axis))
-    else:
-        _core.scatter_into(x, indices, -updates if mode == "sub" else updates, axis, mode.replace("sub", "add"))
-    return x
+    _core.scatter_into(x, indices, -updates if mode == "sub" else updates, axis, mode.replace("sub", "add"))
+    return _core.reshape(x, x.shape)
 
 
 def scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:

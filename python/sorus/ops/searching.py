@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sorus import _core
 from sorus._errors import error
-from sorus.common.dtype import float32, float64, int32, int64
+from sorus.common.dtype import bfloat16, float16, float32, float64, int32, int64, uint64
 from sorus.common.tensor_data import from_host
 from sorus.ops._arguments import (
     Operand,
@@ -66,8 +66,12 @@ def bucketize(input: Tensor, boundaries: Sequence[float] | Tensor, *, right: boo
         numbers = [as_number(each, "boundaries") for each in boundaries]
         if numbers != sorted(numbers):
             raise error(ValueError, f"the 'boundaries' must ascend, but got {numbers}.")
-        exact = int64 if all(isinstance(each, int) for each in numbers) else float64
-        boundaries = from_host(numbers, (kind if kind is float64 else float32) if kind.is_floating_point else exact)
+        if kind.is_floating_point or kind.is_complex:
+            input = widened(input)
+        else:
+            is_exact = kind is not uint64 and all(isinstance(each, int) for each in numbers)
+            input = _core.cast(input, int64 if is_exact else float64)
+        boundaries = from_host(numbers, input.dtype)
     return _core.cast(_core.search_sorted(require_rank(boundaries, "boundaries", 1), input, right), int32)
 
 
@@ -86,10 +90,13 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     return totals if weights is not None and weights.dtype is float64 else _core.cast(totals, float32)
 
 
-def bin_numbers(x: Tensor, bins: int, low: Operand, high: Operand) -> Tensor:
-    """Which of `bins` equal parts of [low, high] holds each element. Those outside go to the nearest."""
-    places = (_core.cast(x, float64) - low) * bins / (high - low)
-    return _core.cast(_core.select(places > 0, _core.minimum(places, bins - 1), 0), int64)
+def _finite_range(x: Tensor) -> Tensor:
+    """From the smallest finite element to the largest, or one to either side if those are equal."""
+    values = x if x.dtype.is_floating_point else _core.cast(x, float64)
+    finite = _core.isfinite(values)
+    low = _core.cast(_core.amin(_core.select(finite, values, math.inf), None, False), float64)
+    high = _core.cast(_core.amax(_core.select(finite, values, -math.inf), None, False), float64)
+    return _core.stack((low - (low == high), high + (low == high)), 0)
 
 
 def histc(input: Tensor, bins: int = 100, min: float = 0.0, max: float = 0.0) -> Tensor:
@@ -97,18 +104,12 @@ def histc(input: Tensor, bins: int = 100, min: float = 0.0, max: float = 0.0) ->
 
     The counts have the dtype of `input`, but at least float32 for floats.
     """
-    x, bins = _core.reshape(input, -1), as_int(bins, "bins", at_least=1)
     low, high = as_number(min, "min"), as_number(max, "max")
     if not -math.inf < low <= high < math.inf:
         raise error(ValueError, f"the range must be finite and ascend, but is [{low}, {high}].")
-    values = _core.cast(_core.stop_gradient(x), float64)
-    if low == high and x.size:
-        finite = _core.isfinite(values)
-        low = _core.amin(_core.select(finite, values, math.inf), None, False)
-        high = _core.amax(_core.select(finite, values, -math.inf), None, False)
-        low, high = _core.select(low == high, low - 1, low), _core.select(low == high, high + 1, high)
-    numbers = _core.select((x >= low) & (x <= high), bin_numbers(values, bins, low, high), bins)
-    return _core.cast(tally(numbers, bins + 1)[:-1], widened(x).dtype if x.dtype.is_floating_point else x.dtype)
+    ends = _finite_range(input) if require_tensor(input).size and low == high else from_host((low, high), float64)
+    counts = _core.histogram(input, as_int(bins, "bins", at_least=1), ends)
+    return _core.cast(counts, float32 if input.dtype in (float16, bfloat16) else input.dtype)
 
 
 def unique_consecutive(

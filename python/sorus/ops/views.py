@@ -257,6 +257,12 @@ def stop_gradient(value: Any) -> Any:
     return _core.stop_gradient(value) if is_tensor(value) else value
 
 
+def stop_gradient_(input: Tensor) -> Tensor:
+    """Lets no gradient pass through later uses of `input`, and gives it back."""
+    _core.assign(input, _core.stop_gradient(input))
+    return input
+
+
 def tuple_len(input_data: Sequence[Any]) -> int:
     """The length of a sequence."""
     return len(input_data)
@@ -266,7 +272,6 @@ expand = renamed(broadcast_to, "input_x", "size", name="expand")
 moveaxis = movedim
 reshape_ = reshape
 shape_ = renamed(shape, "x", name="shape_")
-stop_gradient_ = renamed(stop_gradient, "input", name="stop_gradient_")
 swapdims = renamed(swapaxes, "input", "dim0", "dim1", name="swapdims")
 tensor_slice = renamed(slice, "input", name="tensor_slice")
 

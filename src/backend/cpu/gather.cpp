@@ -30,21 +30,72 @@ void add_offsets(int64_t* offsets, const Tensor& index, int64_t first, int64_t l
   });
 }
 
-/// The offset that each position of the indices picks within `layout`. Throws if one is out of range.
+/// Calls `use(offsets, first, count)` with the offsets that the positions [first, last) of the indices pick within
+/// `layout`, a few at a time so that they stay in cache. Throws if one is out of range.
+template <class Use>
+void for_each_offsets(const Layout& layout, TensorSpan indices, int64_t axis, int64_t first, int64_t last,
+                      const Use& use) {
+  std::array<int64_t, 1024> offsets;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (; first < last; first += std::ssize(offsets)) {
+    const int64_t count = std::min(std::ssize(offsets), last - first);
+    std::fill_n(offsets.data(), count, 0);
+    for (size_t i = 0; i < indices.size(); ++i) {
+      add_offsets(offsets.data(), indices[i], first, first + count, layout.shape[axis + i], layout.strides[axis + i]);
+    }
+    use(offsets.data(), first, count);
+  }
+}
+
 Tensor picked_offsets(const Layout& layout, TensorSpan indices, int64_t axis) {
-  constexpr int64_t kCached = 2048;
   Tensor result = Tensor::empty(DType::Int64, {indices[0].numel()});
   parallel_for(result.numel(), std::ssize(indices), [&](int64_t first, int64_t last) {
-    for (; first < last; first += kCached) {
-      const int64_t end = std::min(first + kCached, last);
-      int64_t* offsets = result.data<int64_t>() + first;
-      std::fill_n(offsets, end - first, 0);
-      for (size_t i = 0; i < indices.size(); ++i) {
-        add_offsets(offsets, indices[i], first, end, layout.shape[axis + i], layout.strides[axis + i]);
-      }
-    }
+    for_each_offsets(layout, indices, axis, first, last, [&](const int64_t* offsets, int64_t at, int64_t count) {
+      std::copy_n(offsets, count, result.data<int64_t>() + at);
+    });
   });
   return result;
+}
+
+void gather_single_elements(const Tensor& x, TensorSpan indices, const Tensor& out) {
+  visit_size(x.dtype(), [&]<class T>() {
+    parallel_for(out.numel(), 4, [&](int64_t first, int64_t last) {
+      for_each_offsets(x.layout(), indices, 0, first, last, [&](const int64_t* offsets, int64_t at, int64_t count) {
+        const T* from = x.data<T>();
+        T* to = out.data<T>() + at;
+        for (int64_t i = 0; i < count; ++i) to[i] = from[offsets[i]];
+      });
+    });
+  });
+}
+
+/// Whether each position along the first axis of `index` holds one value, which no other position holds.
+bool separates_rows(const Tensor& index) {
+  for (int64_t axis = 1; axis < index.rank(); ++axis) {
+    if (index.size(axis) > 1 && index.strides()[axis] != 0) return false;
+  }
+  int64_t previous = -1;
+  for (int64_t row = 0; row < index.size(0); ++row) {
+    const int64_t value = index.data<int64_t>()[row * index.strides()[0]];
+    if (value <= std::exchange(previous, value)) return false;
+  }
+  return true;
+}
+
+/// It may fail half way, so `out` must not be anyone's old value.
+void scatter_single_elements(Merge merge, TensorSpan indices, const Tensor& updates, const Tensor& out) {
+  const int64_t rows = indices[0].rank() > 1 && separates_rows(indices[0]) ? indices[0].size(0) : 1;
+  const int64_t length = indices[0].numel() / rows;
+  const int64_t step = updates.numel() == 1 ? 0 : 1;
+  visit_merge<Merge::Set, Merge::Add>(merge, out.dtype(), [&]<Merge How, class T>() {
+    const auto merge_at = [&](const int64_t* offsets, int64_t at, int64_t count) {
+      const T* from = updates.data<T>() + at * step;
+      T* to = out.data<T>();
+      for (int64_t i = 0; i < count; ++i) to[offsets[i]] = merged<How>(to[offsets[i]], from[i * step]);
+    };
+    parallel_for(rows, 4 * length, [&](int64_t first, int64_t last) {
+      for_each_offsets(out.layout(), indices, 0, first * length, last * length, merge_at);
+    });
+  });
 }
 
 Layout axes_of(const Layout& layout, size_t first, size_t last) {
@@ -55,6 +106,7 @@ void gather(const Call& call, TensorSpan outputs) {
   const Tensor& x = call.inputs[0];
   const TensorSpan indices = call.inputs.subspan(1);
   const int64_t axis = call.attrs.as<AxisAttrs>().axis;
+  if (std::ssize(indices) == x.rank()) return gather_single_elements(x, indices, outputs[0]);
   const Tensor offsets = picked_offsets(x.layout(), indices, axis);
   const int64_t* picks = offsets.data<int64_t>();
 
@@ -93,6 +145,15 @@ void scatter(const Call& call, TensorSpan outputs) {
   const auto& attrs = call.attrs.as<ScatterAttrs>();
   const Tensor& out = outputs[0];
   const TensorSpan indices = call.inputs.subspan(2);
+  const bool is_in_place = out.data() == call.inputs[0].data();
+  const bool is_common = attrs.merge == Merge::Set || attrs.merge == Merge::Add;
+  if (std::ssize(indices) == out.rank() && is_common && !is_in_place && indices[0].numel() > 0) {
+    const Tensor& given = call.inputs[1];
+    const bool is_constant = std::ranges::all_of(given.strides(), [](int64_t stride) { return stride == 0; });
+    start_from(call.inputs[0], out);
+    return scatter_single_elements(
+        attrs.merge, indices, is_constant ? given.with_layout({{}, {}, given.layout().offset}) : row_major(given), out);
+  }
   const Tensor offsets = picked_offsets(Layout::row_major(out.shape()), indices, attrs.axis);
   const Tensor updates = row_major(call.inputs[1]);
   start_from(call.inputs[0], out);

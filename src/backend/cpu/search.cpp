@@ -101,18 +101,40 @@ void running_extreme(const Call& call, TensorSpan outputs) {
   visit_ordered(call.inputs[0].dtype(), [&]<class T>() {
     for_each_last_axis<int64_t, T>(outputs[0], call.inputs[0], [&](int64_t* out, const T* x, int64_t length) {
       int64_t best = 0;
+      T value = x[0];
       for (int64_t i = 0; i < length; ++i) {
-        if (x[i] != x[i] || (largest ? x[i] >= x[best] : x[i] <= x[best])) best = i;
+        if (x[i] != x[i] || (largest ? x[i] >= value : x[i] <= value)) value = x[best = i];
         out[i] = best;
       }
     });
   });
 }
 
+template <class T>
+void count_in_bins(const Tensor& x, const Tensor& range, const Tensor& out) {
+  const auto low = static_cast<T>(range.data<double>()[0]);
+  const auto high = static_cast<T>(range.data<double>()[1]);
+  const int64_t bins = out.numel();
+  auto* counts = out.data<int64_t>();
+  std::fill_n(counts, bins, 0);
+  const auto last = static_cast<double>(bins - 1);
+  for (const T value : std::span(x.data<T>(), x.numel())) {
+    if (!(value >= low && value <= high)) continue;
+    const double place = (double{value} - low) * static_cast<double>(bins) / (double{high} - low);
+    ++counts[place < last ? static_cast<int64_t>(place) : bins - 1];
+  }
+}
+
+void histogram(const Call& call, TensorSpan outputs) {
+  const auto count = call.inputs[0].dtype() == DType::Float32 ? count_in_bins<float> : count_in_bins<double>;
+  count(row_major(call.inputs[0]), row_major(call.inputs[1]), outputs[0]);
+}
+
 }  // namespace
 
 void add_search_kernels(KernelTable& table) {
   table["search_sorted"] = {search_sorted};
+  table["histogram"] = {histogram};
   table["order_statistic"] = {order_statistic};
   table["running_extreme"] = {running_extreme};
 }

@@ -45,7 +45,7 @@ def scatter_by(merge):
 
 
 def scatter_elements(x, index, updates, axis=0, reduction="none"):
-    return merged(np.add if reduction == "add" else None, x, along(index, axis), updates)
+    return merged({"add": np.add, "mul": np.multiply}.get(reduction), x, along(index, axis), updates)
 
 
 def filled(value):

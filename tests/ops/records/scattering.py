@@ -30,14 +30,21 @@ def at_coordinates(name):
 
 
 def on_a_copy(op, x, *args, **keywords):
-    """Gives what the op left in its target, having checked that it gave the target back."""
+    """Gives what the op left in its target, and what it gave back."""
     target = ops.identity(x)
-    assert (op(**keywords)(target, *args) if inspect.isclass(op) else op(target, *args, **keywords)) is target
-    return target
+    return target, op(**keywords)(target, *args) if inspect.isclass(op) else op(target, *args, **keywords)
 
 
 def writing(name, reference, cases, also=(), dtypes=FEW, errors=()):
-    return Op(name, reference, cases, dtypes, also, errors=errors, call=on_a_copy)
+    return Op(
+        name,
+        lambda *args, **keywords: (reference(*args, **keywords),) * 2,
+        cases,
+        dtypes,
+        also,
+        errors=errors,
+        call=on_a_copy,
+    )
 
 
 def index_add(x, picks, y, axis, use_lock=True, check_index_bound=True):
@@ -121,7 +128,7 @@ OPS = [
     writing("InplaceIndexAdd", index_add, [Case(X(3), IDS, X(4), axis=0)]),
     writing("put_", put, [Case(X(2, 3), ROWS, X(4)), Case(X(2, 3), ROWS, X(4), True)]),
     writing("CopyWithSlice", lambda _, y: y, [Case(X(2), X(2))]),
-    Op("zero_", np.zeros_like, [Case(X(2))], FEW, differentiable=False, call=on_a_copy),
+    Op("zero_", lambda x: (np.zeros_like(x),) * 2, [Case(X(2))], FEW, differentiable=False, call=on_a_copy),
     Op(
         "index_fill",
         lambda x, axis, picks, value: merged(None, x, (slice(None), picks), value),

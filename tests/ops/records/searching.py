@@ -191,7 +191,7 @@ SUMMARIES = [
     Op("nanmedian", lambda *args: median(*args, skip_nan=True), MEDIANS[:4], FEW),
     Op(
         "Median",
-        lambda x, global_median=False: median(x.ravel() if global_median else x, 0),
+        lambda x, global_median=False: (median(x.ravel())[0], np.int64(0)) if global_median else median(x, 0),
         [Case(X(4, 2)), Case(X(3, 2), global_median=True)],
     ),
     Op(
@@ -225,8 +225,8 @@ SUMMARIES = [
     Op("SquareSumAll", lambda x, y: ((x * x).sum(), (y * y).sum()), [Case(X(2, 3), X(2, 3))]),
     Op(
         "aminmax",
-        lambda x, axis=0, keepdims=False: (x.min(axis, keepdims=keepdims), x.max(axis, keepdims=keepdims)),
-        [Case(X(3, 4)), Case(X(3, 4), axis=None, keepdims=True)],
+        lambda x, axis=0, keepdims=False: tuple(each.reduce(x, axis, keepdims=keepdims) for each in (np.fmin, np.fmax)),
+        [Case(X(3, 4)), Case(X(3, 4), axis=None, keepdims=True), Case(GAPS, axis=1)],
         FEW,
     ),
     Op("msort", lambda x: np.sort(x, 0), [Case(X(3, 4))], FEW),

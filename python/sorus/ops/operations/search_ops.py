@@ -15,7 +15,7 @@ from sorus.ops._positions import require_index_type, require_indices, require_wi
 from sorus.ops._precision import floating
 from sorus.ops.primitive import Primitive, configurable, plain
 from sorus.ops.reduction import scanned
-from sorus.ops.searching import bin_numbers, list_diff
+from sorus.ops.searching import list_diff
 from sorus.ops.segments import neutral
 from sorus.ops.views import length_along
 
@@ -117,7 +117,8 @@ class HistogramFixedWidth(Primitive):
         if not -math.inf < low < high < math.inf:
             raise error(ValueError, f"the 'range' must be finite and ascend, but is [{low}, {high}].")
         bins = as_int(self.nbins, "nbins", at_least=1)
-        return _core.cast(tally(bin_numbers(x, bins, low, high), bins), as_dtype(self.dtype))
+        nearest = _core.minimum(_core.maximum(require_tensor(x, "x"), low), high)
+        return _core.cast(_core.histogram(nearest, bins, range), as_dtype(self.dtype))
 
 
 @configurable
@@ -170,7 +171,7 @@ class NthElement(Primitive):
 
 @configurable
 class Median(Primitive):
-    """The middle value along an axis, or with `global_median` of all elements, and its position."""
+    """The middle value along an axis, and its position. With `global_median`: that of all elements, and 0."""
 
     global_median: bool = False
     axis: int = 0
@@ -183,7 +184,7 @@ class Median(Primitive):
             return find(x, self.axis, self.keep_dims)
         if self.axis != 0 or self.keep_dims:
             raise error(ValueError, f"a global median takes no axis={self.axis} and keep_dims={self.keep_dims}.")
-        return find(_core.reshape(x, -1))
+        return find(_core.reshape(x, -1))[0], _core.full((), 0, int64)
 
 
 @configurable
