@@ -9,6 +9,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, float64, int64, int_type, uint_type
 from sorus.ops._arguments import as_fraction, as_number, choose, require_rank, require_shape, require_tensor
+from sorus.ops._formula import Term, formula, where
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -40,21 +41,37 @@ def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     return reduced(_core.abs(_difference(input, target)), reduction)
 
 
+def _clipped(gap: Term, delta: Term) -> Term:
+    return where(gap > delta, delta, where(gap < -delta, -delta, gap))
+
+
+def _huber_value(x: Term, y: Term, delta: Term, scale: Term) -> Term:
+    gap = x - y
+    near = _clipped(gap, delta)
+    return near * scale * (gap - 0.5 * near)
+
+
+_huber = formula(
+    _huber_value,
+    lambda g, x, y, delta, scale: g * scale * _clipped(x - y, delta),
+    lambda g, x, y, delta, scale: g * scale * _clipped(y - x, delta),
+)
+
+
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none") -> Tensor:
     """Absolute differences, rounded off to a parabola within `beta` of zero."""
     if as_number(beta, "beta") < 0:
         raise error(ValueError, f"the 'beta' must not be negative, but got {beta}.")
-    gap = _core.abs(_difference(input, target))
-    return reduced(_core.select(gap < beta, gap * gap / (2 * beta), gap - beta / 2) if beta else gap, reduction)
+    if not beta:
+        return l1_loss(input, target, reduction)
+    return reduced(_huber(require_tensor(input), require_tensor(target, "target"), beta, 1 / beta), reduction)
 
 
 def huber_loss(input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0) -> Tensor:
     """Half the squared differences, continued as straight lines beyond `delta`."""
     if as_number(delta, "delta") <= 0:
         raise error(ValueError, f"the 'delta' must be positive, but got {delta}.")
-    gap = _core.abs(_difference(input, target))
-    near = _core.minimum(gap, delta)
-    return reduced(near * (gap - 0.5 * near), reduction)
+    return reduced(_huber(require_tensor(input), require_tensor(target, "target"), delta, 1.0), reduction)
 
 
 def gaussian_nll_loss(

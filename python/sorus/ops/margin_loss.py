@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from sorus import _core
@@ -29,7 +30,7 @@ def margin_ranking_loss(
 
 
 def _by_sign(target: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
-    return _core.select(target == 1, positive, _core.select(target == -1, negative, 0))
+    return _core.select(target > 0, positive, _core.select(target < 0, negative, 0))
 
 
 def hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: float = 1.0, reduction: str = "mean") -> Tensor:
@@ -91,11 +92,15 @@ def multilabel_margins(input: Tensor, target: Tensor, reduction: str) -> tuple[T
     """`multilabel_margin_loss`, and an int32 mask of the classes that are labels."""
     classes = require_rank(floating(input), "input", 1, 2).shape[-1]
     listed = _core.cumsum(_core.cast(require_shape(target, "target", input.shape) < 0, int32), -1) == 0
-    labels = _core.bounded(_core.select(listed, target, 0), classes, "the labels")
-    counts = _core.scatter_elements(_core.full(input.shape, 0, int32), labels, _core.cast(listed, int32), -1, "add")
-    gaps = _core.select(counts[..., None, :] == 0, _core.relu(input[..., None, :] - (input[..., None] - 1)), 0)
-    losses = _core.mean(_core.sum(gaps, -1, False) * counts, -1, False)
-    return reduced(losses, reduction), _core.minimum(counts, 1)
+    # Reading the longest list's length spares a table of all pairs of classes.
+    most = int(_core.sum(_core.cast(_core.any(listed, range(input.ndim - 1), False), int32), None, False))
+    listed = listed[..., :most]
+    labels = _core.bounded(_core.select(listed, target[..., :most], 0), classes, "the labels")
+    is_label = _core.scatter_elements(_core.full(input.shape, 0, int32), labels, _core.cast(listed, int32), -1, "max")
+    rivals = _core.select(is_label == 0, input, -math.inf)
+    gaps = _core.relu(rivals[..., None, :] - (_core.gather_elements(input, labels, -1)[..., None] - 1))
+    losses = _core.sum(_core.select(listed, _core.mean(gaps, -1, False), 0), -1, False)
+    return reduced(losses, reduction), is_label
 
 
 def multilabel_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:

@@ -45,14 +45,14 @@ def _common_shape(states: Sequence[Tensor]) -> tuple[int, ...]:
 
 
 def write(states: Sequence[Tensor], values: Sequence[Tensor]) -> States:
-    """Gives each state its next value, and gives `states` back."""
+    """Gives each state its next value, and gives views of them."""
     for state, value in zip(states, values, strict=True):
         _core.assign(state, value)
-    return tuple(states)
+    return tuple(map(_core.stop_gradient, states))
 
 
 def update(rule: Rule, states: Sequence[Tensor], gradient: Tensor, *settings: Any) -> States:
-    """Takes one step, in place, and gives `states` back."""
+    """Takes one step, in place, and gives views of the states."""
     require_shape(gradient, "gradient", _common_shape(states))
     return write(states, next_states(rule, states, gradient, *settings))
 
@@ -78,7 +78,7 @@ def update_rows(rule: Rule, states: Sequence[Tensor], gradient: Tensor, indices:
     values = next_states(rule, [state[rows] for state in states], totals, *settings)
     for state, value in zip(states, values, strict=True):
         state[rows] = _core.cast(value, state.dtype)
-    return tuple(states)
+    return tuple(map(_core.stop_gradient, states))
 
 
 def _average(old: Tensor, new: Tensor, decay: Setting) -> Tensor:
@@ -134,7 +134,7 @@ def sgd(
     moves = _core.full((), decay, w.dtype) > 0
     gathered = _core.select(is_first > 0, g, velocity * decay + g * (1 - dampening))
     step = _core.select(moves, g + gathered * decay if nesterov else gathered, g)
-    return w - step * lr, _core.select(moves, gathered, velocity), _core.select(moves, 0, is_first)
+    return w - step * lr, _core.select(moves, gathered, velocity), _core.select(moves & (is_first > 0), 0, is_first)
 
 
 def adagrad(w: Tensor, squares: Tensor, g: Tensor, lr: Setting, eps: Setting, gathers: bool) -> States:
@@ -172,6 +172,12 @@ def rms_prop(
     squares = _average(squares, g * g, rho)
     velocity = velocity * decay + g * lr * _core.rsqrt(squares + eps)
     return w - velocity, squares, velocity
+
+
+def lazy_rms_prop(w: Tensor, squares: Tensor, velocity: Tensor, g: Tensor, *settings: Setting) -> States:
+    """`rms_prop`, whose average does not decay where the gradient is zero."""
+    w, averaged, velocity = rms_prop(w, squares, velocity, g, *settings)
+    return w, _core.select(g == 0, squares, averaged), velocity
 
 
 def centered_rms_prop(
@@ -336,11 +342,11 @@ def ada_factor(
     else:
         squares = _average(squares, fresh, beta2)
         step = g * _core.rsqrt(squares)
-    step = step / _core.maximum(_root_mean_square(step) / clip, 1)
+    rate = _core.maximum(_root_mean_square(w), least_scale) * lr if scales_rate else lr
+    step = step * (rate / _core.maximum(_root_mean_square(step) / clip, 1))
     if keeps_m:
         step = m = _average(m, step, beta1)
-    rate = _core.maximum(_root_mean_square(w), least_scale) * lr if scales_rate else lr
-    return w - (step + w * decay) * rate, m, rows, columns, squares
+    return w * (1 - decay * rate) - step, m, rows, columns, squares
 
 
 def lars_gradient(

@@ -42,7 +42,7 @@ def sgd(w, g, lr, velocity, decay, is_first, dampening=0.0, weight_decay=0.0, ne
     g = g + weight_decay * w
     if decay:
         velocity[:] = np.where(is_first > 0, g, velocity * decay + (1 - dampening) * g)
-        is_first[:] = 0
+        is_first[is_first > 0] = 0
         g = g + decay * velocity if nesterov else velocity
     w -= lr * g
 
@@ -142,9 +142,9 @@ def ada_factor(eps, clip, beta1, beta2, decay, lr, g, w, m, rows, columns, squar
     step = g / np.sqrt(squares)
     step /= max(1, np.sqrt(np.mean(step**2)) / clip)
     if enabled:
-        blend(m, step, beta1)
-        step, lr = m + decay * w, lr * max(eps[1], np.sqrt(np.mean(w**2)))
-    w -= lr * step
+        lr *= max(eps[1], np.sqrt(np.mean(w**2)))
+        blend(m, lr * step, beta1)
+    w -= m + lr * decay * w if enabled else lr * step
 
 
 def summed(g, rows):

@@ -196,7 +196,7 @@ class LSTM(Primitive):
     """Layers of LSTMs, whose weights are one flat tensor. Gives the output, the last h and c, and two placeholders.
 
     The tensor holds the input weights of each layer and direction, then all their recurrent weights, any projections,
-    and any biases. The gates are in the order i, f, g, o.
+    and any biases, one for each gate. What follows them is unused. The gates are in the order i, f, g, o.
     """
 
     input_size: int
@@ -221,8 +221,8 @@ class LSTM(Primitive):
         shapes += [(gates, directions * width)] * (count - directions) + [(gates, width)] * count
         shapes += [(self.proj_size, self.hidden_size)] * count + [(gates * self.has_bias,)] * count
         sizes = [math.prod(shape) for shape in shapes]
-        if require_tensor(w, "w").size != sum(sizes):
-            raise error(ValueError, f"the 'w' must have {sum(sizes)} elements, but got shape {w.shape}.")
+        if require_tensor(w, "w").size < sum(sizes):
+            raise error(ValueError, f"the 'w' must have at least {sum(sizes)} elements, but got shape {w.shape}.")
         flat, ends = _core.reshape(w, -1), itertools.accumulate(sizes)
         parts = [
             _core.reshape(flat[end - size : end], shape) for shape, size, end in zip(shapes, sizes, ends, strict=True)

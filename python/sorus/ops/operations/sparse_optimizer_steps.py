@@ -78,7 +78,7 @@ class SparseApplyAdadelta(Primitive):
 
 @configurable
 class SparseApplyRMSProp(Primitive):
-    """`ApplyRMSProp` on some rows."""
+    """`ApplyRMSProp` on some rows. `ms` stays as it is where the gradient is zero."""
 
     rho: float
     momentum: float
@@ -89,7 +89,9 @@ class SparseApplyRMSProp(Primitive):
         _require_signs(positive={"epsilon": self.epsilon}, not_negative={"rho": self.rho, "momentum": self.momentum})
 
     def __call__(self, var: Tensor, ms: Tensor, mom: Tensor, lr: Setting, grad: Tensor, indices: Tensor) -> States:
-        return update_rows(rules.rms_prop, (var, ms, mom), grad, indices, lr, self.rho, self.momentum, self.epsilon)
+        return update_rows(
+            rules.lazy_rms_prop, (var, ms, mom), grad, indices, lr, self.rho, self.momentum, self.epsilon
+        )
 
 
 @configurable
