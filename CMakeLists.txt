@@ -37,6 +37,8 @@ target_link_libraries(sorus PUBLIC sorus_options
                       PRIVATE sorus::dnnl sorus::eigen OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB kernel_sources src/backend/cpu/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+set_source_files_properties(src/backend/cpu/custom.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/python/sorus/include")
 
 # The only files that are built for more than the baseline. They are joined, because xsimd is slow to parse.
 file(GLOB simd_sources CONFIGURE_DEPENDS src/backend/cpu/simd/*.cpp)

@@ -23,6 +23,7 @@ from sorus.autodiff import jvp as jvp
 from sorus.autodiff import value_and_grad as value_and_grad
 from sorus.autodiff import vjp as vjp
 from sorus.autodiff import vmap as vmap
+from sorus.autodiff.function import _Function as _Function
 from sorus.common import *  # noqa: F403
 from sorus.common.generator import seed as seed
 from sorus.context import GRAPH_MODE as GRAPH_MODE

@@ -1,8 +1,9 @@
-"""Tensors within nested tuples, lists and dicts."""
+"""Tensors within nested tuples, lists and dicts, and the values of sparse tensors."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from sorus.common.sparse_tensor import SparseBase
 from sorus.common.tensor import Tensor
 
 
@@ -12,6 +13,8 @@ def tensors_in(tree: Any) -> list[Tensor]:
         return [tree]
     if isinstance(tree, dict):
         tree = tuple(tree.values())
+    elif isinstance(tree, SparseBase):
+        return [tree.values]
     return [tensor for branch in tree for tensor in tensors_in(branch)] if isinstance(tree, (tuple, list)) else []
 
 
@@ -22,7 +25,7 @@ def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
     if isinstance(tree, dict):
         return {key: map_tensors(function, branch) for key, branch in tree.items()}
     if not isinstance(tree, (tuple, list)):
-        return tree
+        return tree._holding(function(tree.values)) if isinstance(tree, SparseBase) else tree
     branches = [map_tensors(function, branch) for branch in tree]
     if hasattr(tree, "_make"):  # a named tuple
         return tree._make(branches)

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/memory_usage.h"
 #include "base/recycling.h"
 
 namespace sorus {
@@ -67,6 +68,7 @@ class HostAllocator final : public Allocator {
     remove_free(start, available);
     if (available > size) add_free(start + size, available - size);
     usage_.in_use += size;
+    peak_ = {std::max(peak_.in_use, usage_.in_use), std::max(peak_.reserved, usage_.reserved)};
     return start;
   }
 
@@ -99,6 +101,23 @@ class HostAllocator final : public Allocator {
   HostMemory usage() {
     const std::scoped_lock lock(mutex_);
     return usage_;
+  }
+
+  HostMemory peak() {
+    const std::scoped_lock lock(mutex_);
+    return peak_;
+  }
+
+  void reset_peaks(bool in_use, bool reserved) {
+    const std::scoped_lock lock(mutex_);
+    if (in_use) peak_.in_use = usage_.in_use;
+    if (reserved) peak_.reserved = usage_.reserved;
+  }
+
+  void trim() {
+    const std::scoped_lock lock(mutex_);
+    unmap_free_chunks();
+    return_free_pages();
   }
 
  private:
@@ -161,6 +180,7 @@ class HostAllocator final : public Allocator {
   std::map<std::byte*, size_t, std::less<std::byte*>, NodeAllocator<std::pair<std::byte* const, size_t>>> by_address_;
   std::set<SizedBlock, std::less<SizedBlock>, NodeAllocator<SizedBlock>> by_size_;
   HostMemory usage_{};
+  HostMemory peak_{};
 };
 
 }  // namespace
@@ -168,5 +188,11 @@ class HostAllocator final : public Allocator {
 Allocator& host_allocator() { return HostAllocator::instance(); }
 
 HostMemory host_memory() { return HostAllocator::instance().usage(); }
+
+HostMemory peak_host_memory() { return HostAllocator::instance().peak(); }
+
+void reset_host_memory_peaks(bool in_use, bool reserved) { HostAllocator::instance().reset_peaks(in_use, reserved); }
+
+void trim_host_memory() { HostAllocator::instance().trim(); }
 
 }  // namespace sorus

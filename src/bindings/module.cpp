@@ -1,6 +1,7 @@
 #include "bindings/module.h"
 
 #include "backend/cpu/simd/kernels.h"
+#include "base/memory_usage.h"
 #include "base/parallel.h"
 #include "bindings/arguments.h"
 #include "bindings/gil.h"
@@ -81,6 +82,13 @@ NB_MODULE(_core, module) {
   bind_io(module);
 
   module.def("instruction_set", [] { return cpu::simd().name; });
+  module.def("memory_usage", [] {
+    const HostMemory now = host_memory();
+    const HostMemory peak = peak_host_memory();
+    return nb::make_tuple(now.in_use, now.reserved, peak.in_use, peak.reserved);
+  });
+  module.def("reset_memory_peaks", reset_host_memory_peaks);
+  module.def("trim_memory", trim_host_memory);
   module.def("kernel_threads", kernel_threads);
   define(
       module, "set_kernel_threads",

@@ -48,7 +48,7 @@ Tensor batch_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, cons
   return result.output;
 }
 
-Variables custom_call(const Variables& inputs, const CustomCallAttrs& attrs) {
+Variables custom_call(const Variables& inputs, const CustomKernelAttrs& attrs) {
   for (const auto& output : attrs.outputs) {
     if (output.input >= std::ssize(inputs)) {
       fail(ErrorKind::Value, "an output is input ", output.input, ", but there are only ", inputs.size(), " inputs.");

@@ -2,6 +2,7 @@
 
 // Ops that write to variables.
 
+#include "ir/custom_attributes.h"
 #include "ops/elementwise.h"
 #include "state/variable.h"
 
@@ -18,6 +19,6 @@ Tensor batch_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, cons
                   const Ref<Variable>& variance, bool training, double momentum, double eps);
 
 /// Runs a user's kernel on the variables' own memory, so that everyone sees what it writes there.
-Variables custom_call(const Variables& inputs, const CustomCallAttrs& attrs);
+Variables custom_call(const Variables& inputs, const CustomKernelAttrs& attrs);
 
 }  // namespace sorus

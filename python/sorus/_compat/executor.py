@@ -1,4 +1,4 @@
-"""The one object of MindSpore's interior that timing code reaches for."""
+"""The executor of MindSpore's eager mode, which timing code reaches for."""
 
 from sorus import _core
 
@@ -9,6 +9,12 @@ class _Executor:
     def sync(self) -> None:
         """Returns once the ops that this thread called have finished."""
         _core.flush()
+
+    def grad_flag(self) -> bool:
+        """Whether a gradient is being taken on this thread."""
+        return _core.recording_tapes() > 0
+
+    requires_grad = grad_flag
 
 
 _pynative_executor = _Executor()

@@ -4,16 +4,30 @@ Where Sorus has a file of that path as well, the row adds the names that the fil
 """
 
 _NN = ("sorus.nn",)
-_FUNCTIONS = ("sorus.ops.functional",)
+_FUNCTIONS = ("sorus.ops.functional", "sorus._compat.short_names")
 _PRIMITIVES = ("sorus.ops.operations",)
 _PRIMITIVE_FAMILIES = (
-    "_inner", "array", "debug", "image", "inner", "linalg", "math", "nn", "other", "random", "sparse", "spectral",
+    "_inner", "_sequence", "array", "control", "debug", "image", "inner", "linalg", "math", "nn", "other", "random",
+    "sparse", "spectral",
 )  # fmt: skip
 _OPS = ("sorus.ops",)
+_INTERIOR = ("sorus._compat.interior",)
+_DTYPE_KINDS = ("sorus._compat.dtype_kinds",)
+_SHORT_NAMES = ("sorus._compat.short_names",)
+_REGISTRY = ("sorus.ops.primitive_registry",)
+_GENERATED = (*_OPS, "sorus._compat.generated_ops")
 _VISION = ("sorus.dataset.vision",)
 _TRANSFORMS = ("sorus.dataset.transforms",)
 
 LEGACY_PATHS: dict[str, tuple[str, ...]] = {
+    "sorus._c_expression": _INTERIOR,
+    "sorus._c_expression.typing": _DTYPE_KINDS,
+    "sorus._extends": _INTERIOR,
+    "sorus.common": _INTERIOR,
+    "sorus.common._stub_tensor": _INTERIOR,
+    "sorus.common.dtype": _DTYPE_KINDS,
+    "sorus.common.seed": _INTERIOR,
+    "sorus.common.tensor": _INTERIOR,
     "sorus.common.api": ("sorus._compat.executor", "sorus.autodiff", "sorus"),
     "sorus.dataset.core": (),
     "sorus.dataset.core.config": ("sorus.dataset.config",),
@@ -42,9 +56,20 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.optim.sgd": _NN,
     "sorus.nn.wrap.cell_wrapper": ("sorus.nn.wrap",),
     **{f"sorus.numpy.{part}": ("sorus.numpy",) for part in ("array_creations", "array_ops", "logic_ops", "math_ops")},
-    "sorus.ops.auto_generate": _OPS,
+    "sorus.hal": ("sorus.runtime",),
+    "sorus.ops": _SHORT_NAMES,
+    "sorus.ops._grad": (),
+    "sorus.ops._grad.grad_base": _REGISTRY,
+    "sorus.ops._grad_experimental": (),
+    "sorus.ops._grad_experimental.grad_base": _REGISTRY,
+    "sorus.ops._primitive_cache": _REGISTRY,
+    "sorus.ops.auto_generate": _GENERATED,
+    "sorus.ops.auto_generate.gen_ops_prim": _GENERATED,
+    "sorus.ops.auto_generate.pyboost_inner_prim": _GENERATED,
     "sorus.ops.composite": _OPS,
+    "sorus.ops.composite.base": _OPS,
     "sorus.ops.function": _OPS,
+    **{f"sorus.ops.function.{part}_func": _FUNCTIONS for part in ("clip", "debug", "other", "sparse", "sparse_unary")},
     "sorus.ops.function.array_func": _FUNCTIONS,
     "sorus.ops.function.math_func": _FUNCTIONS,
     "sorus.ops.function.random_func": _FUNCTIONS,
@@ -52,7 +77,9 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.ops.functional": ("sorus.autodiff",),
     "sorus.ops.op_info_register": ("sorus.ops.custom",),
     "sorus.ops.operations": ("sorus.ops.custom",),
+    "sorus.ops.operations.custom_ops": ("sorus.ops.custom",),
     **{f"sorus.ops.operations.{family}_ops": _PRIMITIVES for family in _PRIMITIVE_FAMILIES},
-    "sorus.ops.primitive": _OPS,
+    "sorus.ops.primitive": (*_OPS, *_SHORT_NAMES),
+    "sorus.ops.vm_impl_registry": _REGISTRY,
     "sorus.version": ("sorus._compat.version",),
 }

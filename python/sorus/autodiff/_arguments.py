@@ -6,6 +6,7 @@ from typing import Any
 from sorus import _core
 from sorus._errors import describe, error
 from sorus._tree import tensors_in
+from sorus.common.sparse_tensor import SparseBase
 from sorus.common.tensor import Tensor
 
 Weights = Tensor | Sequence[Tensor] | None
@@ -46,6 +47,8 @@ def seeds_for(output: Any, sens: Any) -> list[Tensor | None]:
     """One seed for each tensor of `output`, from a `sens` of the same form."""
     if sens is None:
         return [None] * len(tensors_in(output))
+    if isinstance(output, SparseBase):
+        return seeds_for(output.values, sens.values if isinstance(sens, SparseBase) else sens)
     if isinstance(output, Tensor):
         seed = sens if isinstance(sens, Tensor) else Tensor(sens, output.dtype)
         if seed.size == 1 or seed.size == output.size:

@@ -6,13 +6,14 @@ from typing import Any
 from sorus import _core
 from sorus._graph.markers import is_mutable
 from sorus._tree import map_tensors, tensors_in
+from sorus.common.sparse_tensor import SparseBase
 from sorus.common.tensor import Tensor
 from sorus.common.tensor_hooks import install_hooks
 
 
 def is_differentiable(argument: object) -> bool:
     """As in MindSpore, tensors within a container are constants unless it was marked with `mutable`."""
-    return isinstance(argument, Tensor) or (is_mutable(argument) and bool(tensors_in(argument)))
+    return isinstance(argument, (Tensor, SparseBase)) or (is_mutable(argument) and bool(tensors_in(argument)))
 
 
 class ForwardPass:

@@ -15,6 +15,11 @@ from sorus.common.parameter import Parameter as Parameter
 from sorus.common.parameter import ParameterTuple as ParameterTuple
 from sorus.common.seed import get_seed as get_seed
 from sorus.common.seed import set_seed as set_seed
+from sorus.common.sparse_tensor import COOTensor as COOTensor
+from sorus.common.sparse_tensor import CSRTensor as CSRTensor
+from sorus.common.sparse_tensor import RowTensor as RowTensor
+from sorus.common.sparse_tensor import SparseTensor as SparseTensor
+from sorus.common.symbol import Symbol as Symbol
 from sorus.common.tensor import Tensor as Tensor
 from sorus.common.tensor import from_numpy as from_numpy
 from sorus.common.tensor import is_tensor as is_tensor
@@ -28,5 +33,6 @@ if not TYPE_CHECKING:  # type checkers follow the star import, but cannot read a
         *dtype.__all__, "Parameter", "ParameterTuple", "Tensor", "dtype", "from_numpy", "get_seed", "is_tensor",
         "set_seed", "tensor", "Generator", "default_generator", "get_rng_state", "initial_seed", "manual_seed",
         "set_rng_state", "UntypedStorage", "from_dlpack", "to_dlpack",
+        "COOTensor", "CSRTensor", "RowTensor", "SparseTensor", "Symbol",
     ]  # fmt: skip
 __getattr__ = missing_names(__name__)

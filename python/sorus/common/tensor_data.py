@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from sorus import _core
-from sorus._errors import error
+from sorus._errors import DTypeError, error
 from sorus.common.dtype import Type, float32, int64, string
+from sorus.common.symbol import Symbol
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -33,7 +34,7 @@ def host_array(data: Any) -> np.ndarray:
             TypeError, f"the data must be sequences of one length at each depth, but got {data!r:.200}."
         ) from cause
     if array.dtype.kind == "O":
-        raise error(TypeError, f"the elements must be numbers that fit 64 bits, or strings, but got {data!r:.200}.")
+        raise error(DTypeError, f"the elements must be numbers that fit 64 bits, or strings, but got {data!r:.200}.")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
@@ -121,7 +122,8 @@ def declared(shape: int | Sequence[int | None] | None, dtype: Type, init: Drawab
 
 
 def _declared_sizes(shape: Any) -> tuple[int, ...]:
-    given = shape if isinstance(shape, (tuple, list)) else (shape,)
+    listed = shape if isinstance(shape, (tuple, list)) else (shape,)
+    given = [None if isinstance(size, Symbol) else size for size in listed]
     if not all(size is None or isinstance(size, (int, np.integer)) for size in given):
         raise error(TypeError, f"the 'shape' must hold ints or None, but got {shape!r}.")
     sizes = tuple(_UNKNOWN_SIZE if size is None else int(size) for size in given)

@@ -19,7 +19,11 @@ _BUILT_ON_TENSOR = {
     **dict.fromkeys(("GradOperation", "grad", "value_and_grad"), "sorus.autodiff"),
     **dict.fromkeys(("get_grad", "vjp", "jvp", "linearize", "vmap"), "sorus.autodiff"),
     **dict.fromkeys(("jacfwd", "jacrev", "jet", "derivative"), "sorus.autodiff"),
-    **dict.fromkeys(("Custom", "CustomRegOp", "DataType"), "sorus.ops.custom"),
+    **dict.fromkeys(("Custom", "CustomOpBuilder", "PyFunc", "kernel"), "sorus.ops.custom"),
+    **dict.fromkeys(("CpuRegOp", "CustomRegOp", "DataType", "RegOp"), "sorus.ops.custom"),
+    **dict.fromkeys(("custom_info_register", "op_info_register"), "sorus.ops.custom"),
+    **dict.fromkeys(("PrimitiveWithCheck", "PrimitiveWithInfer", "get_vm_impl_fn"), "sorus.ops.primitive_registry"),
+    "prim_arg_register": "sorus.ops.primitive",
 }
 _explain_missing = missing_names(__name__)
 

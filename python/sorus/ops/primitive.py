@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 from sorus._compat.missing import missing_names
-from sorus._errors import error
+from sorus._errors import describe, error
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -55,6 +55,7 @@ class Primitive:
     """An op with settings, which are its attributes. A subclass defines `__call__`."""
 
     name = "Primitive"
+    instance_name = ""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -64,9 +65,9 @@ class Primitive:
         self.name = name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise error(
-            NotImplementedError, f"the primitive '{self.name}' has no kernel: define its __call__, or use ops.Custom."
-        )
+        from sorus.ops.primitive_registry import call_without_kernel
+
+        return call_without_kernel(self, args, kwargs)
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value}" for key, value in self.attrs.items())
@@ -75,12 +76,44 @@ class Primitive:
     @property
     def attrs(self) -> dict[str, Any]:
         """The settings, by name."""
-        return {key: value for key, value in vars(self).items() if key != "name" and not key.startswith("_")}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("name", "instance_name") and key[0] != "_"
+        }
 
     def add_prim_attr(self: _Self, name: str, value: object) -> _Self:
         """Adds or changes a setting."""
         setattr(self, name, value)
         return self
+
+    add_attr = add_prim_attr
+
+    def del_prim_attr(self: _Self, name: str) -> _Self:
+        """Removes a setting, if it is there."""
+        vars(self).pop(name, None)
+        return self
+
+    def get_attr_dict(self) -> dict[str, Any]:
+        """The settings, by name."""
+        return self.attrs
+
+    def init_prim_io_names(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        """Notes the names of the inputs and the outputs."""
+        self.add_prim_attr("input_names", inputs).add_prim_attr("output_names", outputs)
+
+    def set_prim_instance_name(self: _Self, instance_name: str) -> _Self:
+        """Names this one instance."""
+        return self.add_prim_attr("instance_name", instance_name)
+
+    def recompute(self: _Self, mode: bool = True) -> _Self:
+        """Notes that the result need not be kept for the gradient. Sorus keeps it."""
+        if not isinstance(mode, bool):
+            raise error(TypeError, f"the 'mode' must be a bool, but got {describe(mode)}.")
+        self._recomputes = mode
+        return self
+
+    def set_stage(self: _Self, stage: int) -> _Self:
+        """Notes the op's stage in a pipeline of devices, which changes nothing on one."""
+        return self.add_prim_attr("stage", stage)
 
     def set_device(self: _Self, device_target: str) -> _Self:
         """Notes a preferred device. The op still runs where its inputs are."""
@@ -124,5 +157,7 @@ def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
     return initialize
 
 
-__all__ = ["Primitive", "configurable", "plain", "prim_attr_register"]
+prim_arg_register = prim_attr_register
+
+__all__ = ["Primitive", "configurable", "plain", "prim_arg_register", "prim_attr_register"]
 __getattr__ = missing_names(__name__)

@@ -57,14 +57,8 @@ def _flatten(input_x: Tensor) -> Tensor:
     return _core.reshape(input_x, (shape[0], math.prod(shape[1:])))
 
 
-def _print(*values: object) -> None:
-    """Prints each value on a line of its own."""
-    for value in values:
-        print(value if isinstance(value, str) else repr(value))
-
-
 Flatten = plain("Flatten", _flatten)
-Print = plain("Print", _print)
+Print = plain("Print", F.print_)
 
 
 @configurable

@@ -1,0 +1,153 @@
+"""The device's memory and queues of work. The CPU has one queue, on which every op has ended when its value is read."""
+
+import contextlib
+import time
+
+from sorus import _core
+from sorus._compat.missing import missing_names
+from sorus._errors import describe, error
+
+
+def synchronize() -> None:
+    """Returns once the ops that this thread called have finished."""
+    _core.flush()
+
+
+class Event:
+    """A point in the queue of work. Two that were made with `enable_timing` measure what lies between them."""
+
+    def __init__(self, enable_timing: bool = False, blocking: bool = False) -> None:
+        self.enable_timing = enable_timing
+        self._time: float | None = None
+
+    def record(self, stream: "Stream | None" = None) -> None:
+        """Finishes the work so far, and notes the time."""
+        synchronize()
+        self._time = time.perf_counter()
+
+    def synchronize(self) -> None:
+        """Returns at once, as `record` has waited."""
+
+    def wait(self, stream: "Stream | None" = None) -> None:
+        """Returns at once, as later work follows in any case."""
+
+    def query(self) -> bool:
+        """Whether the work before the event has ended, which it has."""
+        return True
+
+    def elapsed_time(self, end_event: "Event") -> float:
+        """The milliseconds from this event to the other."""
+        if self._time is None or end_event._time is None or not (self.enable_timing and end_event.enable_timing):
+            raise error(RuntimeError, "both events must be made with enable_timing=True, and be recorded.")
+        return (end_event._time - self._time) * 1000
+
+
+class Stream:
+    """A queue of work. All of them are the CPU's one queue, so ops run in the order of their calls."""
+
+    def __init__(self, priority: int = 0, **kwargs: object) -> None:
+        self.priority = priority
+
+    def synchronize(self) -> None:
+        """Returns once the work so far has ended."""
+        synchronize()
+
+    def query(self) -> bool:
+        """Finishes the work so far, and so gives True."""
+        synchronize()
+        return True
+
+    def record_event(self, event: Event | None = None) -> Event:
+        """Records an event, a new one if none is given."""
+        event = event or Event()
+        event.record(self)
+        return event
+
+    def wait_event(self, event: Event) -> None:
+        """Returns at once, as later work follows in any case."""
+
+    def wait_stream(self, stream: "Stream") -> None:
+        """Returns at once, as later work follows in any case."""
+
+
+_default = _current = Stream()
+
+
+def default_stream() -> Stream:
+    """The stream that is current at the start."""
+    return _default
+
+
+def current_stream() -> Stream:
+    """The stream that was last made current."""
+    return _current
+
+
+def set_cur_stream(stream: Stream) -> None:
+    """Makes a stream current."""
+    global _current
+    if not isinstance(stream, Stream):
+        raise error(TypeError, f"the 'stream' must be a Stream, but got {describe(stream)}.")
+    _current = stream
+
+
+class StreamCtx(contextlib.AbstractContextManager[None]):
+    """A context within which a stream is current."""
+
+    def __init__(self, ctx_stream: Stream) -> None:
+        self.stream, self._earlier = ctx_stream, _default
+
+    def __enter__(self) -> None:
+        self._earlier = _current
+        set_cur_stream(self.stream)
+
+    def __exit__(self, *exception: object) -> None:
+        set_cur_stream(self._earlier)
+
+
+def memory_allocated() -> int:
+    """The bytes that tensors of 4 KiB or more now take."""
+    return _core.memory_usage()[0]
+
+
+def memory_reserved() -> int:
+    """The bytes that Sorus has mapped for them."""
+    return _core.memory_usage()[1]
+
+
+def max_memory_allocated() -> int:
+    """The peak of `memory_allocated`."""
+    return _core.memory_usage()[2]
+
+
+def max_memory_reserved() -> int:
+    """The peak of `memory_reserved`."""
+    return _core.memory_usage()[3]
+
+
+def reset_max_memory_allocated() -> None:
+    """Starts that peak again from the present."""
+    _core.reset_memory_peaks(True, False)
+
+
+def reset_max_memory_reserved() -> None:
+    """Starts that peak again from the present."""
+    _core.reset_memory_peaks(False, True)
+
+
+def reset_peak_memory_stats() -> None:
+    """Starts both peaks again from the present."""
+    _core.reset_memory_peaks(True, True)
+
+
+def empty_cache() -> None:
+    """Gives the system back the memory that no tensor uses."""
+    _core.trim_memory()
+
+
+__all__ = [
+    "Event", "Stream", "StreamCtx", "current_stream", "default_stream", "empty_cache", "max_memory_allocated",
+    "max_memory_reserved", "memory_allocated", "memory_reserved", "reset_max_memory_allocated",
+    "reset_max_memory_reserved", "reset_peak_memory_stats", "set_cur_stream", "synchronize",
+]  # fmt: skip
+__getattr__ = missing_names(__name__)
