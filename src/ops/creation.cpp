@@ -4,6 +4,7 @@
 
 #include "dispatch/apply.h"
 #include "ops/checks.h"
+#include "ops/gather.h"
 #include "ops/movement.h"
 #include "ops/views.h"
 
@@ -11,6 +12,8 @@ namespace sorus::ops {
 namespace {
 
 const Primitive kIota{.name = "iota", .infer = infer_from_attrs, .differentiable_outputs = 0};
+
+bool is_one_value(const Operand& x) { return x.is_scalar() || x.tensor().rank() == 0; }
 
 }  // namespace
 
@@ -53,7 +56,13 @@ Tensor one_hot(const Tensor& indices, int64_t depth, const Operand& on, const Op
   axis = wrap_axis(axis, column.rank());
   Dims shape = column.shape();
   shape[axis] = depth;
-  return select(equal(column, positions_along(shape, axis)), on, off);
+  if (depth < 16 || !is_one_value(on) || !is_one_value(off)) {
+    return select(equal(column, positions_along(shape, axis)), on, off);
+  }
+  const Tensor inside = logical_and(greater_equal(column, 0), less(column, depth));
+  const Tensor marks = select(inside, on, off);
+  return scatter_elements(broadcast_to(off.as(marks.dtype()), shape), select(inside, column, 0), marks, axis,
+                          Merge::Set);
 }
 
 }  // namespace sorus::ops

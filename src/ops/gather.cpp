@@ -194,7 +194,8 @@ Tensor scatter_elements(const Tensor& x, const Tensor& index, const Tensor& upda
 Tensor nonzero(const Tensor& x) {
   Tensor mask = cast(x, DType::Bool);
   if (mask.storage()->exposed()) mask = relocate(mask);  // the count must still hold when the kernel runs
-  const int64_t count = *host_values(sum(cast(mask, DType::Int64))).data<int64_t>();
+  const Tensor total = sum(cast(mask, mask.numel() > INT32_MAX ? DType::Int64 : DType::Int32));
+  const int64_t count = *host_values(cast(total, DType::Int64)).data<int64_t>();
   return apply_one(kNonzero, {mask}, Attrs(ResultAttrs{DType::Int64, {count, x.rank()}}));
 }
 

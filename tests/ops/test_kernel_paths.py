@@ -51,3 +51,37 @@ def test_half_precision_products(rows, dtype):
     for got, wanted in pairs:
         assert got.dtype == dtype
         np.testing.assert_array_equal(got.float().asnumpy(), wanted)
+
+
+def test_float32_power_is_within_an_ulp_and_exact_at_the_edges():
+    edges = [0.0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 1e-40, 1e38, np.inf, -np.inf, np.nan, 127, 128, -149]
+    rng = np.random.default_rng(0)
+    x = np.concatenate([np.repeat(edges, len(edges)), np.exp(rng.uniform(-10, 10, 5000))]).astype(np.float32)
+    y = np.concatenate([np.tile(edges, len(edges)), rng.uniform(-10, 10, 5000)]).astype(np.float32)
+    with np.errstate(all="ignore"):
+        wanted = np.array([a**b for a, b in zip(x.astype(np.float64), y.astype(np.float64), strict=True)], np.float32)
+    got = (ms.Tensor(x) ** ms.Tensor(y)).asnumpy()
+    np.testing.assert_allclose(got, wanted, rtol=1.2e-7, atol=2e-45)
+    assert (ms.Tensor([2.0, -3.0, 10.0]) ** 5).tolist() == [32, -243, 100000]
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_last_of_many_scattered_elements_wins(axis):
+    rng = np.random.default_rng(0)
+    index, updates = rng.integers(0, 300, (300, 300)), rng.random((300, 300), np.float32)
+    wanted = np.zeros_like(updates)
+    np.put_along_axis(wanted, index, updates, axis)
+    got = ms.ops.scatter(ms.ops.zeros((300, 300)), axis, ms.Tensor(index), ms.Tensor(updates))
+    np.testing.assert_array_equal(got.asnumpy(), wanted)
+
+
+def test_a_wide_one_hot_marks_nothing_for_an_index_out_of_range():
+    index = np.array([[0, 39], [-1, 40]])
+    got = ms.ops.one_hot(ms.Tensor(index), 40, 2.0, -1.0, 1).asnumpy()
+    np.testing.assert_array_equal(got, np.where(index[:, None] == np.arange(40)[:, None], 2, -1))
+
+
+def test_a_long_linspace_keeps_both_ends():
+    got = ms.ops.linspace(-1.0, 0.3, 5001).asnumpy()
+    np.testing.assert_allclose(got, np.linspace(-1, 0.3, 5001), atol=1e-7)
+    assert (got[0], got[-1]) == (-1, np.float32(0.3))

@@ -145,7 +145,7 @@ def _jacobian(fn: Callable[..., Any], grad_position: Any, has_aux: bool, by_colu
 def jacfwd(fn: Callable[..., Any], grad_position: Any = 0, has_aux: bool = False) -> Callable[..., Any]:
     """Gives a function that computes the Jacobian of `fn` by columns, which suits few inputs.
 
-    A block has the output's axes and then the input's. Several blocks come in nested tuples, by output and then by input.
+    A block has the output's axes and then the input's. Blocks are nested by output, and then by input.
     """
     return _jacobian(fn, grad_position, has_aux, by_columns=True)
 

@@ -17,7 +17,8 @@ void bitcast(const Call& call, TensorSpan outputs) {
 
 void iota(const Call& /*call*/, TensorSpan outputs) {
   auto* values = outputs[0].data<int64_t>();
-  std::iota(values, values + outputs[0].numel(), 0);
+  parallel_for(outputs[0].numel(), 1,
+               [&](int64_t first, int64_t last) { std::iota(values + first, values + last, first); });
 }
 
 void add_elements(const Tensor& from, const Tensor& to) {

@@ -19,6 +19,71 @@ constexpr auto kCubic = static_cast<float>(kGeluCubic);
   return xsimd::copysign(xsimd::select(xsimd::copysign(Vec(1.0F), x) < 0.0F, 3.14159265F - acute, acute), y);
 }
 
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+/// `fast`, but the library's result in the lanes that are not `usual`.
+[[gnu::always_inline]] inline Vec mended(Vec fast, Vec::batch_bool_type usual, float (*exact)(float, float), Vec x,
+                                         Vec y) {
+  if (xsimd::all(usual)) return fast;
+  float a[kLanes], b[kLanes], result[kLanes];
+  x.store_unaligned(a);
+  y.store_unaligned(b);
+  fast.store_unaligned(result);
+  const uint64_t is_usual = usual.mask();
+  for (int64_t i = 0; i < kLanes; ++i) {
+    if (((is_usual >> i) & 1U) == 0) result[i] = exact(a[i], b[i]);
+  }
+  return Vec::load_unaligned(result);
+}
+
+using Wide = xsimd::batch<double>;
+
+/// A function of two vectors, computed in double precision.
+template <class Function>
+[[gnu::always_inline]] inline Vec widened(Vec x, Vec y, Function function) {
+  float narrow[2][kLanes];
+  double wide[2][kLanes];
+  x.store_unaligned(narrow[0]);
+  y.store_unaligned(narrow[1]);
+  for (int64_t i = 0; i < kLanes; ++i) wide[0][i] = narrow[0][i];
+  for (int64_t i = 0; i < kLanes; ++i) wide[1][i] = narrow[1][i];
+  for (int64_t i = 0; i < kLanes; i += kLanes / 2) {
+    function(Wide::load_unaligned(wide[0] + i), Wide::load_unaligned(wide[1] + i)).store_unaligned(wide[0] + i);
+  }
+  for (int64_t i = 0; i < kLanes; ++i) narrow[0][i] = static_cast<float>(wide[0][i]);
+  return Vec::load_unaligned(narrow[0]);
+}
+// NOLINTEND(modernize-avoid-c-arrays)
+
+[[gnu::flatten, gnu::always_inline]] inline Vec power(Vec x, Vec y) {
+  const Vec size = widened(xsimd::abs(x), y, [](Wide a, Wide b) { return xsimd::exp(b * xsimd::log(a)); });
+  const auto is_whole = [](Vec value) { return value == xsimd::trunc(value); };
+  const auto usual = xsimd::isfinite(x) & xsimd::isfinite(y) & ((x > 0.0F) | ((x < 0.0F) & is_whole(y)));
+  const Vec fast = xsimd::select((x > 0.0F) | is_whole(y * 0.5F), size, -size);
+  return mended(fast, usual, [](float a, float b) { return __builtin_powf(a, b); }, x, y);
+}
+
+/// With the sign of x. For a small quotient, every step is exact in double precision.
+[[gnu::flatten, gnu::always_inline]] inline Vec truncated_remainder(Vec x, Vec y) {
+  const Vec rest = widened(x, y, [](Wide a, Wide b) { return a - xsimd::trunc(a / b) * b; });
+  const auto usual = (xsimd::abs(x) < xsimd::abs(y) * 0x1p23F) & xsimd::isfinite(y);
+  return mended(xsimd::copysign(rest, x), usual, [](float a, float b) { return __builtin_fmodf(a, b); }, x, y);
+}
+
+/// `step` where truncating the quotient rounded it up, and zero elsewhere.
+[[gnu::always_inline]] inline Vec if_rounded_up(Vec rest, Vec y, Vec step) {
+  return xsimd::select((rest != 0.0F) & ((rest < 0.0F) ^ (y < 0.0F)), step, Vec(0.0F));
+}
+
+[[gnu::flatten, gnu::always_inline]] inline Vec floored_remainder(Vec x, Vec y) {
+  const Vec rest = truncated_remainder(x, y);
+  return rest + if_rounded_up(rest, y, y);
+}
+
+[[gnu::flatten, gnu::always_inline]] inline Vec floored_quotient(Vec x, Vec y) {
+  const Vec rest = truncated_remainder(x, y);
+  return xsimd::select(y == 0.0F, x / y, xsimd::nearbyint((x - rest) / y) - if_rounded_up(rest, y, Vec(1.0F)));
+}
+
 template <auto Function>
 [[gnu::flatten]] void tile(void* out, const void* a, const void* b, const void* /*c*/, int64_t count) {
   auto* z = static_cast<float*>(out);
@@ -101,6 +166,10 @@ void add_tiles(SimdKernels& kernels) {
   BINARY(Mul, x * y);
   BINARY(Div, x / y);
   BINARY(TruncDiv, xsimd::trunc(x / y));
+  BINARY(FloorDiv, floored_quotient(x, y));
+  BINARY(Mod, floored_remainder(x, y));
+  BINARY(Fmod, truncated_remainder(x, y));
+  BINARY(Pow, power(x, y));
   BINARY(Atan2, angle(x, y));
   BINARY(Maximum, xsimd::select((x > y) | xsimd::isnan(x), x, y));
   BINARY(Minimum, xsimd::select((x < y) | xsimd::isnan(x), x, y));
