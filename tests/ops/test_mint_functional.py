@@ -20,7 +20,12 @@ def same(got, wanted):
 SAME_RESULTS = {
     "leaky_relu": (F.leaky_relu, lambda x: ops.leaky_relu(x, 0.01)),
     "softmax": (lambda x: F.softmax(x, 1, ms.float64), lambda x: ops.softmax(x.double(), 1)),
-    "log_softmax": (F.log_softmax, ops.log_softmax),
+    "log_softmax": (F.log_softmax, lambda x: ops.log_softmax(x, 0)),
+    "softmax of a matrix": (lambda x: F.softmax(x[0]), lambda x: ops.softmax(x[0], 1)),
+    "max_pool2d indices": (
+        lambda x: F.max_pool2d(x, (4, 6), return_indices=True)[1][:, 0, 0],
+        lambda x: ops.argmax(x.flatten(start_dim=1), 1),
+    ),
     "linear": (lambda x: F.linear(x, values(2, 6)), lambda x: x @ values(2, 6).T),
     "conv1d": (
         lambda x: F.conv1d(x[0], values(2, 4, 2), padding="same"),

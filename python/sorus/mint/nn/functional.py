@@ -130,11 +130,13 @@ def threshold_(input: Tensor, threshold: float, value: float) -> Tensor:
 
 
 def _along(function: Callable[[Tensor, int], Tensor], input: Tensor, dim: int | None, dtype: Type | None) -> Tensor:
-    return function(input if dtype is None else _core.cast(input, dtype), -1 if dim is None else dim)
+    if dim is None:
+        dim = 0 if require_tensor(input).ndim in (0, 1, 3) else 1
+    return function(input if dtype is None else _core.cast(input, dtype), dim)
 
 
 def softmax(input: Tensor, dim: int | None = None, dtype: Type | None = None) -> Tensor:
-    """Exponentials that sum to one along `dim`, after any cast to `dtype`."""
+    """Exponentials that sum to one along `dim`, after any cast to `dtype`. The default is 1, or 0 for 1 or 3 axes."""
     return _along(_core.softmax, input, dim, dtype)
 
 
@@ -159,12 +161,11 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return ops.dense(input, weight, bias)
 
 
-def _batched(count: int, function: Callable[..., Any], input: Tensor, *settings: Any) -> Any:
+def _batched(count: int, function: Callable[..., Tensor], input: Tensor, *settings: Any) -> Tensor:
     """Lets a function of `count` spatial axes take one sample without its batch axis."""
     if require_rank(input, "input", count + 1, count + 2).ndim == count + 2:
         return function(input, *settings)
-    result = function(input[None], *settings)
-    return tuple(each[0] for each in result) if isinstance(result, tuple) else result[0]
+    return function(input[None], *settings)[0]
 
 
 def _pad_mode(padding: Ints | str, stride: Ints, count: int) -> tuple[str, Ints]:
@@ -293,7 +294,10 @@ def max_pool2d(
     return_indices: bool = False,
 ) -> Any:
     """The largest value in each window; with `return_indices`, also its position in the flattened image."""
-    return _batched(2, ops.max_pool2d, input, kernel_size, stride or None, padding, dilation, return_indices, ceil_mode)
+    settings = kernel_size, stride or None, padding, dilation, return_indices, ceil_mode
+    if require_rank(input, "input", 3, 4).ndim == 3 and return_indices:
+        return tuple(each[0] for each in ops.max_pool2d(input[None], *settings))
+    return _batched(2, ops.max_pool2d, input, *settings)
 
 
 def adaptive_max_pool1d(input: Tensor, output_size: Ints, return_indices: bool = False) -> Any:

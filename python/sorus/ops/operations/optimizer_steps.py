@@ -475,7 +475,9 @@ class FusedAdaFactorWithGlobalNorm(FusedAdaFactor):
     def __call__(self, *inputs: Any) -> Tensor:
         if len(inputs) != 13:
             raise error(TypeError, f"there must be 13 inputs, but got {len(inputs)}.")
-        return super().__call__(*inputs[:6], rules.divided_by_norm(inputs[6], inputs[12]), *inputs[7:12])
+        *given, global_norm = inputs
+        given[6] = rules.divided_by_norm(given[6], global_norm)
+        return super().__call__(*given)
 
 
 __all__ = [

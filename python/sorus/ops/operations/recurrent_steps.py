@@ -171,15 +171,16 @@ class DynamicGRUV2(_Dynamic):
         steps, h = self._steps_first(x), _only_layer(init_h, "init_h")
         (_, batch, features), width = steps.shape, h.shape[1]
 
-        def in_order(given: Tensor | None, argument: str, *rows: int) -> Tensor:
-            if given is None and not rows:
-                return _core.full(3 * width, 0, steps.dtype)
+        def in_order(given: Tensor, argument: str, *rows: int) -> Tensor:
             return _core.concat(_blocks(_taken(given, argument, (*rows, 3 * width), steps), 3, *order), -1)
+
+        def bias_in_order(given: Tensor | None, argument: str) -> Tensor:
+            return _core.full(3 * width, 0, steps.dtype) if given is None else in_order(given, argument)
 
         h = _taken(h, "init_h", (batch, width), steps)
         recurrent = _core.swap_axes(in_order(weight_hidden, "weight_hidden", width), 0, 1)
-        bias = in_order(bias_hidden, "bias_hidden")
-        shares = steps @ in_order(weight_input, "weight_input", features) + in_order(bias_input, "bias_input")
+        bias = bias_in_order(bias_hidden, "bias_hidden")
+        shares = steps @ in_order(weight_input, "weight_input", features) + bias_in_order(bias_input, "bias_input")
         hidden = _core.gru(shares, recurrent, h, bias)
         (r, z, n), (hr, hz, hn) = (
             _blocks(shares, 3),
