@@ -3,6 +3,7 @@
 #include "dispatch/apply.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
+#include "ops/movement.h"
 
 namespace sorus::ops {
 namespace {
@@ -32,7 +33,8 @@ Specs infer_candidates(const Call& call) {
 }
 const Primitive kCandidates{.name = "candidates", .infer = infer_candidates, .differentiable_outputs = 0};
 
-Tensor as_input(RandomKey key) { return Tensor::copy_of(DType::UInt64, {2}, &key); }
+/// The key is itself drawn, so that under vmap each example has one of its own.
+Tensor as_input(RandomKey key) { return bitcast(random_bits({4}, key), DType::UInt64); }
 
 Tensor as_parameter(const Tensor& x) {
   require_ordered(x.dtype());
@@ -56,7 +58,8 @@ Tensor truncated_normal(const Tensor& low, const Tensor& high, RandomKey key) {
 
 Tensor categorical(const Tensor& weights, int64_t count, RandomKey key) {
   require_rank_at_least(weights, 1, "the weights");
-  return apply_one(kCategorical, {as_parameter(weights), as_input(key)}, Attrs(DrawCountAttrs{count}));
+  const Tensor reals = weights.dtype() == DType::Float32 ? weights : as_parameter(weights);
+  return apply_one(kCategorical, {reals, as_input(key)}, Attrs(DrawCountAttrs{count}));
 }
 
 Tensor permutation(int64_t count, RandomKey key) {

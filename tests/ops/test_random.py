@@ -75,10 +75,23 @@ def test_draws_do_not_depend_on_the_threads():
     assert runs[0] == runs[1]
 
 
+@pytest.mark.parametrize("draw", [ops.shuffle, lambda x: ops.multinomial(x, 20), lambda x: ops.gamma((), x, 1.0)])
+def test_each_mapped_example_draws_for_itself(draw):
+    first, second = ms.vmap(draw)(ops.arange(1.0, 21.0).tile((2, 1))).tolist()
+    assert first != second
+
+
 @pytest.mark.parametrize(("dtype", "largest"), [(ms.bool_, 1), (ms.int8, 127), (ms.uint8, 255), (ms.bfloat16, 256)])
 def test_random_fills_the_range_of_its_dtype(dtype, largest):
     values = ops.random_(ops.zeros(9000, dtype)).astype(ms.int64)
     assert (values.min().item(), values.max().item()) == (0, largest)
+
+
+def test_fills_refuse_what_the_dtype_cannot_hold():
+    with pytest.raises(ValueError, match="Float16"):
+        ops.random_(ops.zeros(2, ms.float16), 0, 10**6)
+    with pytest.raises(TypeError, match="Int32"):
+        ops.normal_(ops.zeros(2, ms.int32))
 
 
 def test_short_choices_are_padded():

@@ -127,7 +127,7 @@ def choice_with_mask(input_x: Tensor, count: int = 256, seed: Seed = None) -> tu
 
 def multinomial(input: Tensor, num_samples: int, replacement: bool = True, seed: Seed = None) -> Tensor:
     """Draws int32 positions along the last axis, with chances in proportion to the weights in `input`."""
-    weights = _core.cast(_core.stop_gradient(require_rank(input, "input", 1, 2)), float64)
+    weights = _core.stop_gradient(require_rank(input, "input", 1, 2))
     count = as_int(num_samples, "num_samples", at_least=1)
     if replacement:
         return _core.cast(_core.categorical(weights, count, next_key(seed)), int32)
@@ -166,7 +166,7 @@ def drop_channels(input: Tensor, p: float, spatial: int) -> tuple[Tensor, Tensor
     """`dropout` with one draw for all of the last `spatial` axes. Gives the mask of what is kept, too."""
     channels = _core.full((*input.shape[:-spatial], *[1] * spatial), 1, float64 if input.dtype is float64 else float32)
     scales, kept = _core.dropout(channels, as_fraction(p, "p"), None)
-    return _core.cast(_core.select(kept, input * scales, 0), input.dtype), _core.broadcast_to(kept, input.shape)
+    return _core.cast(input * scales, input.dtype), _core.broadcast_to(kept, input.shape)
 
 
 def _channel_dropout(input: Tensor, p: float, training: bool, spatial: int) -> Tensor:
@@ -194,6 +194,13 @@ def real_dtype(dtype: Type) -> Type:
     return float64 if dtype is float64 else float32
 
 
+def require_real(x: Tensor, argument: str = "input") -> Tensor:
+    """Gives back a Tensor that has a floating-point dtype."""
+    if not require_tensor(x, argument).dtype.is_floating_point:
+        raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
+    return x
+
+
 def _largest_whole(dtype: Type) -> int:
     """The end of the run of whole numbers that a dtype holds exactly."""
     exact = {bool_: 1, bfloat16: 2**8, float16: 2**11, float32: 2**24, float64: 2**53}
@@ -209,7 +216,7 @@ def normal_(input: Tensor, mean: float = 0, std: float = 1, *, generator: Genera
     """Fills `input` with normal draws."""
     if not as_number(std, "std") >= 0:
         raise error(ValueError, f"the 'std' must not be negative, but got {std}.")
-    draws = _core.normal(require_tensor(input).shape, real_dtype(input.dtype), generator_key(generator))
+    draws = _core.normal(require_real(input).shape, real_dtype(input.dtype), generator_key(generator))
     return _filled(input, draws * std + mean)
 
 
@@ -227,8 +234,11 @@ def random_(input: Tensor, from_: int = 0, to: int | None = None, *, generator: 
     """Fills `input` with integers from [from_, to), by default up to the largest that its dtype holds exactly."""
     dtype = require_tensor(input).dtype
     high = min(_largest_whole(dtype) + 1, 2**63 - 1) if to is None else as_int(to, "to")
+    lowest, highest = {bool_: (0, 1), float16: (-65504, 65504)}.get(dtype, (from_, high))
+    if as_int(from_, "from_") < lowest or high - 1 > highest:
+        raise error(ValueError, f"the range [{from_}, {high}) does not fit {dtype}.")
     drawn_as = int64 if dtype is bool_ or dtype.is_floating_point else dtype
-    return _filled(input, _core.randint(input.shape, as_int(from_, "from_"), high, drawn_as, generator_key(generator)))
+    return _filled(input, _core.randint(input.shape, from_, high, drawn_as, generator_key(generator)))
 
 
 def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None = None) -> Tensor:
@@ -247,7 +257,7 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
     if not as_number(lambd, "lambd") > 0:
         raise error(ValueError, f"the 'lambd' must be positive, but got {lambd}.")
     source = starting_at(generator_key(generator))
-    return _filled(input, standard_exponential(require_tensor(input).shape, input.dtype, source) / lambd)
+    return _filled(input, standard_exponential(require_real(input).shape, input.dtype, source) / lambd)
 
 
 __all__ = [

@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <unordered_set>
-#include <vector>
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd/kernels.h"
@@ -66,13 +64,14 @@ void fill_with(const Call& call, const Tensor& output, const Draw& draw) {
   });
 }
 
-const double* require_not_negative(const Tensor& x, const char* name) {
+void require_not_negative(double value, const char* name) {
+  if (value >= 0 && value <= std::numeric_limits<double>::max()) return;
+  fail(ErrorKind::Value, name, " must be finite and not negative, but got ", value, ".");
+}
+
+const double* checked_values(const Tensor& x, const char* name) {
   const double* values = x.data<double>();
-  for (int64_t i = 0; i < x.numel(); ++i) {
-    if (!std::isfinite(values[i]) || values[i] < 0) {
-      fail(ErrorKind::Value, name, " must be finite and not negative, but got ", values[i], ".");
-    }
-  }
+  for (int64_t i = 0, count = x.numel(); i < count; ++i) require_not_negative(values[i], name);
   return values;
 }
 
@@ -139,13 +138,13 @@ double truncated_draw(double low, double high, Draws& draws) {
 
 void random_gamma(const Call& call, TensorSpan outputs) {
   const Tensor input = row_major(call.inputs[0]);
-  const double* alpha = require_not_negative(input, "the 'alpha'");
+  const double* alpha = checked_values(input, "the 'alpha'");
   fill_with<double>(call, outputs[0], [&](int64_t i, Draws& draws) { return gamma_draw(alpha[i], draws); });
 }
 
 void random_poisson(const Call& call, TensorSpan outputs) {
   const Tensor input = row_major(call.inputs[0]);
-  const double* rate = require_not_negative(input, "the rate");
+  const double* rate = checked_values(input, "the rate");
   fill_with<double>(call, outputs[0], [&](int64_t i, Draws& draws) { return poisson_draw(rate[i], draws); });
 }
 
@@ -163,22 +162,32 @@ void truncated_normal(const Call& call, TensorSpan outputs) {
   fill_with<double>(call, outputs[0], [&](int64_t i, Draws& draws) { return truncated_draw(low[i], high[i], draws); });
 }
 
+template <class T>
+double running_totals(const T* weights, int64_t length, double* totals) {
+  double total = 0;
+  for (int64_t i = 0; i < length; ++i) {
+    require_not_negative(weights[i], "the weights");
+    totals[i] = total += weights[i];
+  }
+  return total;
+}
+
 void categorical(const Call& call, TensorSpan outputs) {
-  const Tensor input = row_major(call.inputs[0]);
-  const double* weights = require_not_negative(input, "the weights");
-  const int64_t length = input.size(-1);
+  const Tensor weights = row_major(call.inputs[0]);
+  const int64_t length = weights.size(-1);
   const int64_t count = outputs[0].size(-1);
-  std::vector<double> running(input.numel());
+  const Tensor running = Tensor::empty(DType::Float64, weights.shape());
   for (int64_t row = 0; row * count < outputs[0].numel(); ++row) {
-    double* totals = running.data() + row * length;
-    std::partial_sum(weights + row * length, weights + (row + 1) * length, totals);
-    const double total = length == 0 ? 0 : totals[length - 1];
+    double* totals = running.data<double>() + row * length;
+    const double total = weights.dtype() == DType::Float32
+                             ? running_totals(weights.data<float>() + row * length, length, totals)
+                             : running_totals(weights.data<double>() + row * length, length, totals);
     if (total == 0 || std::isinf(total)) {
       fail(ErrorKind::Value, "each row's weights must have a finite, positive sum, but row ", row, " has ", total, ".");
     }
   }
   fill_with<int64_t>(call, outputs[0], [&](int64_t i, Draws& draws) {
-    const double* totals = running.data() + i / count * length;
+    const double* totals = running.data<double>() + i / count * length;
     const double target = std::max(draws.uniform() * totals[length - 1], std::numeric_limits<double>::denorm_min());
     return std::lower_bound(totals, totals + length - 1, target) - totals;
   });

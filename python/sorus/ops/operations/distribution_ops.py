@@ -128,7 +128,7 @@ class LogNormalReverse(Primitive):
     std: float = 2.0
 
     def __call__(self, input: Tensor) -> Tensor:
-        draws = _core.normal(require_tensor(input).shape, sampling.real_dtype(input.dtype), None)
+        draws = _core.normal(sampling.require_real(input).shape, sampling.real_dtype(input.dtype), None)
         return _core.cast(_core.exp(draws * as_number(self.std, "std") + as_number(self.mean, "mean")), input.dtype)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sorus import _core
+from sorus._compat.missing import missing_names
 from sorus.common.dtype import float32, int32
 from sorus.common.seed import require_seed
 from sorus.ops._arguments import Shape, as_fraction, as_int
@@ -67,3 +68,4 @@ class Dropout(_Seeded):
 
 
 __all__ = ["Dropout", "StandardNormal", "UniformInt", "UniformReal"]
+__getattr__ = missing_names(__name__)
