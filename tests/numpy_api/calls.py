@@ -8,6 +8,8 @@ class Call:
 
     def __init__(self, name, *args, gives=None, like=None, **keywords):
         self.name, self.args, self.keywords, self.gives = name, args, keywords, gives
+        if name == "argmax" or (name in ("sum", "trace") and args[0].dtype.kind in "bi"):
+            self.gives = "int64"
         self.reference = like or OTHERWISE.get(name) or getattr(np, name)
 
 
@@ -24,6 +26,15 @@ def first_seen(x, return_inverse=False):
     return (values, np.argmax(x.reshape(-1, 1) == values, 1)) if return_inverse else values
 
 
+def take(a, indices, axis=None, mode="clip"):
+    length = a.size if axis is None else a.shape[axis]
+    return np.take(a, np.where(indices < 0, indices + length, indices), axis, mode=mode)
+
+
+def as_real(function):
+    return lambda *args, **keywords: np.asarray(function(*args, **keywords), float)
+
+
 def with_mode(function):
     return lambda *args, mode="clip", **keywords: function(*args, mode=mode, **keywords)
 
@@ -34,12 +45,16 @@ OTHERWISE = {
     "empty": np.zeros,
     "empty_like": np.zeros_like,
     "in1d": lambda a, b, invert=False: np.isin(a, b, invert=invert).ravel(),
+    "indices": lambda *args, **keywords: list(np.indices(*args, **keywords)),
+    "mean": lambda a, **keywords: np.mean(a, **keywords).astype(a.dtype),
+    "polyval": as_real(np.polyval),
     "matrix_power": np.linalg.matrix_power,
     "multi_dot": np.linalg.multi_dot,
     "norm": np.linalg.norm,
-    "ravel_multi_index": with_mode(np.ravel_multi_index),
+    "ravel_multi_index": as_real(with_mode(np.ravel_multi_index)),
+    "sign": as_real(np.sign),
     "sometrue": np.any,
-    "take": with_mode(np.take),
+    "take": take,
     "trapz": getattr(np, "trapezoid", None),
     "unique": first_seen,
 }
@@ -63,6 +78,8 @@ MODES = "constant edge wrap reflect symmetric linear_ramp maximum minimum mean m
 UNEQUAL, OVERLAPS = ((V, ROW), (ROW, V)), ("full", "same", "valid")
 
 ELEMENTWISE = [
+    Call("copysign", J, K - 4, gives="int32"), Call("reciprocal", K), Call("ceil", J, gives="float32"),
+    Call("add", M.astype(np.float16), 2.0, like=lambda x, y: x.astype(float) + y),
     *(Call(name, M) for name in ANY_REAL),
     *(Call(name, J) for name in "abs negative sign square sin exp exp2 cbrt deg2rad invert bitwise_not around".split()),
     *(Call(name, UNIT) for name in "arcsin arccos arctanh log1p".split()),
@@ -123,7 +140,7 @@ SHAPES = [
 INDEXING = [
     Call("where", MASK, M, ROW), Call("where", J, 1, 0), Call("where", MASK, J, 0.5), Call("where", MASK),
     Call("argwhere", MASK, gives="int64"), Call("select", [J > 3, J > 0], [M, N], 7),
-    Call("piecewise", V, [V < 0, V > 2], [lambda x: x * x, 5, lambda x: -x]), Call("piecewise", V, [V < 0], [1]),
+    Call("piecewise", V, [V < 0, V > 2], [lambda x: x * x, 5, lambda x: -x]), Call("piecewise", V, [V < 0], [1.5]),
     Call("take", M, J), Call("take", M, J, 1, mode="wrap"), Call("take", V, K % 5 - 3, mode="raise"),
     Call("take_along_axis", M, J % 4, 1), Call("take_along_axis", M, J[:1] % 3, 0), Call("take_along_axis", M, K, None),
     Call("choose", J, [M, ROW, 1]), Call("choose", K, M, mode="wrap"), Call("ravel_multi_index", J, (3, 4, 5)),
@@ -155,7 +172,8 @@ STATISTICS = [
     *(Call(name, T, axis=(0, -1), keepdims=True) for name in REDUCTIONS),
     *(Call(name, HOLES, **options) for name in SKIPPING for options in ({}, {"axis": 1, "keepdims": True})),
     *(Call(name, x, axis) for name in ("cumsum", "cumprod", "argmax", "argmin") for x, axis in ((M, None), (J, -1))),
-    Call("sum", MASK), Call("sum", J.astype(np.int8), 0), Call("sum", M, ()), Call("sum", NOTHING, 0, initial=2),
+    Call("sum", MASK), Call("sum", J.astype(np.int8), 0), Call("sum", M, (), like=lambda x, _: x.sum()),
+    Call("sum", NOTHING, 0, initial=2),
     Call("cumsum", MASK), Call("var", M, 0, ddof=1), Call("nanvar", HOLES, 1, ddof=1), Call("nancumsum", HOLES, 1),
     Call("amax", M, 1, initial=0.5, where=MASK), Call("amin", NOTHING, 0, initial=1), Call("average", J),
     Call("average", M, 1, K, True), Call("average", M, None, POSITIVE), Call("average", T, (0, 1), returned=True),

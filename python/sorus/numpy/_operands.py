@@ -9,7 +9,7 @@ import numpy as np
 
 from sorus import _core
 from sorus._errors import describe, error
-from sorus.common.dtype import Type, dtype_to_pytype, float32, float64, int32, int64
+from sorus.common.dtype import Type, float32, float64, int32, int64
 from sorus.common.tensor import Tensor
 from sorus.common.tensor_data import host_array
 from sorus.numpy.dtypes import as_dtype, result_type
@@ -33,6 +33,8 @@ def as_tensor(data: ArrayLike, dtype: DTypeLike = None) -> Tensor:
     """Python's numbers get 32 bits. Tensors within sequences keep their gradients."""
     if isinstance(data, Tensor):
         return in_dtype(data, dtype)
+    if dtype is None and (type(data) is float or (type(data) is int and -(2**31) <= data < 2**31)):
+        return _core.full((), data, as_dtype(type(data)))
     if _holds_tensor(data):
         return _core.stack(promoted(*data) if dtype is None else [as_tensor(each, dtype) for each in data], 0)
     if isinstance(data, (list, tuple, range)):
@@ -68,17 +70,10 @@ def inexact(data: ArrayLike) -> Tensor:
 
 
 def promoted(*operands: ArrayLike) -> list[Tensor]:
-    """Tensors of one dtype. A Python number adapts to the others, unless it is of a higher kind."""
-    values = [each if type(each) in _NUMBERS else as_tensor(each) for each in operands]
-    dtypes = [each.dtype for each in values if isinstance(each, Tensor)]
-    highest = max(map(_kind, dtypes), default=-1)
-    dtypes += [as_tensor(each).dtype for each in values if type(each) in _NUMBERS[highest + 1 :]]
-    dtype = result_type(*dtypes)
+    """Tensors of one dtype. A Python number counts as 32 bits wide, but is rounded only to the common dtype."""
+    values = [each if type(each) is float else as_tensor(each) for each in operands]
+    dtype = result_type(*values)
     return [_core.cast(each, dtype) if isinstance(each, Tensor) else _core.full((), each, dtype) for each in values]
-
-
-def _kind(dtype: Type) -> int:
-    return _NUMBERS.index(dtype_to_pytype(dtype))
 
 
 def as_sequence(arrays: Any, argument: str) -> Sequence[ArrayLike]:

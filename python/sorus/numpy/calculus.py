@@ -101,7 +101,8 @@ def interp(x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike = None, r
     if require_shape(heights, "fp", require_rank(knots, "xp", 1).shape).size == 0:
         raise error(ValueError, "the 'xp' must hold at least one point, but is empty.")
     upper = searchsorted(knots, at, "right")
-    start, low = take(knots, upper - 1), take(heights, upper - 1)
+    lower = _core.maximum(upper - 1, 0)
+    start, low = take(knots, lower), take(heights, lower)
     width = take(knots, upper) - start
     is_level = (width == 0) | (at == start)
     run = _core.select(width == 0, 0, at - start) / _core.select(width == 0, 1, width)
@@ -175,7 +176,7 @@ def polymul(a1: ArrayLike, a2: ArrayLike) -> Tensor:
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Tensor:
     """A polynomial's values at `x`."""
-    coefficients, at = promoted(require_rank(atleast_1d(p), "p", 1), x)
+    coefficients, at = promoted(require_rank(atleast_1d(p), "p", 1), inexact(x))
     values = _core.full(at.shape, 0, at.dtype)
     for coefficient in coefficients:
         values = values * at + coefficient

@@ -185,7 +185,7 @@ class _Grid:
         self.sparse = sparse
 
     def __getitem__(self, key: slice | Sequence[slice]) -> Any:
-        if not isinstance(key, (tuple, list)):
+        if not isinstance(key, Sequence):
             return _line(key)
         grids = meshgrid(*promoted(*map(_line, key)), sparse=self.sparse, indexing="ij")
         return grids if self.sparse else _core.stack(grids, 0)
@@ -204,9 +204,8 @@ ogrid = _Grid(sparse=True)
 
 
 def indices(dimensions: Sequence[int], dtype: DTypeLike = int32, sparse: bool = False) -> Any:
-    """Each element's position along each axis."""
-    grids = meshgrid(*(arange(size, dtype=dtype) for size in _sizes(dimensions)), sparse=sparse, indexing="ij")
-    return grids if sparse else _core.stack(grids, 0) if grids else zeros(0, dtype)
+    """Each element's position along each axis, as a list with one Tensor an axis."""
+    return meshgrid(*(arange(size, dtype=dtype) for size in _sizes(dimensions)), sparse=sparse, indexing="ij")
 
 
 def ix_(*args: ArrayLike) -> tuple[Tensor, ...]:

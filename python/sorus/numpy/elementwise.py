@@ -55,14 +55,18 @@ def _float_power(base: Tensor, exponent: Tensor) -> Tensor:
     return base ** (exponent if exponent.dtype.itemsize > 2 else _core.cast(exponent, float32))
 
 
+def _copysign(x1: Tensor, x2: Tensor) -> Tensor:
+    return ops.copysign(x1, x2) if is_inexact(x1.dtype) else _core.select((x1 < 0) == (x2 < 0), x1, -x1)
+
+
 def _logaddexp2(x1: Tensor, x2: Tensor) -> Tensor:
     return ops.logaddexp(x1 * math.log(2), x2 * math.log(2)) / math.log(2)
 
 
 absolute = abs = fabs = _unary("absolute", _core.abs, "The distance from zero.")
-sign = _unary("sign", _core.sign, "-1, 0 or 1.")
+sign = _unary("sign", _core.sign, "-1, 0 or 1. Integers give float32.", inexact)
 square = _unary("square", _core.square, "`x * x`.")
-reciprocal = _unary("reciprocal", _core.reciprocal, "`1 / x`.")
+reciprocal = _unary("reciprocal", lambda x: _core.cast(_core.reciprocal(x), x.dtype), "`1 / x`, in the dtype of `x`.")
 sqrt = _unary("sqrt", _core.sqrt, "The square root.")
 cbrt = _unary("cbrt", _cube_root, "The real cube root.", inexact)
 exp = _unary("exp", _core.exp, "`e ** x`.")
@@ -86,8 +90,8 @@ arctanh = _unary("arctanh", _core.atanh, "The inverse hyperbolic tangent.")
 deg2rad = radians = _unary("deg2rad", lambda x: x * (math.pi / 180), "Degrees as radians.")
 rad2deg = _unary("rad2deg", lambda x: x * (180 / math.pi), "Radians as degrees.")
 floor = _unary("floor", _core.floor, "Rounds down.")
-ceil = _unary("ceil", _core.ceil, "Rounds up.")
-trunc = _unary("trunc", _core.trunc, "Rounds towards zero.")
+ceil = _unary("ceil", _core.ceil, "Rounds up. Integers give float32.", inexact)
+trunc = _unary("trunc", _core.trunc, "Rounds towards zero. Integers give float32.", inexact)
 rint = _unary("rint", _core.round, "Rounds to the nearest whole number, and ties to the even one.")
 invert = bitwise_not = _unary("invert", _core.bitwise_not, "Flips every bit.")
 isnan = _unary("isnan", _core.isnan, "Whether it is NaN.")
@@ -111,7 +115,7 @@ hypot = _binary("hypot", ops.hypot, "`sqrt(x1**2 + x2**2)`, without overflow.", 
 logaddexp = _binary("logaddexp", ops.logaddexp, "`log(exp(x1) + exp(x2))`.", inexact)
 logaddexp2 = _binary("logaddexp2", _logaddexp2, "`log2(2**x1 + 2**x2)`.", inexact)
 heaviside = _binary("heaviside", ops.heaviside, "0 below zero, `x2` at zero, and 1 above.")
-copysign = _binary("copysign", ops.copysign, "`x1` with the sign of `x2`.")
+copysign = _binary("copysign", _copysign, "`x1` with the sign of `x2`.")
 gcd = _binary("gcd", ops.gcd, "The greatest common divisor.")
 lcm = _binary("lcm", ops.lcm, "The least common multiple.")
 bitwise_and = _binary("bitwise_and", _core.bitwise_and, "`x1 & x2`.")
@@ -179,8 +183,11 @@ def clip(x: ArrayLike, xmin: ArrayLike, xmax: ArrayLike, dtype: DTypeLike = None
     """Keeps the values within bounds, of which one may be None."""
     if xmin is None and xmax is None:
         raise error(ValueError, "one of 'xmin' and 'xmax' is needed, but both are None.")
-    x = x if xmin is None else maximum(x, xmin)
-    return in_dtype(x if xmax is None else minimum(x, xmax), dtype)
+    x = as_tensor(x)
+    for bound, keep in ((xmin, _core.maximum), (xmax, _core.minimum)):
+        if bound is not None:
+            x = keep(x, bound) if isinstance(bound, (int, float)) else keep(*promoted(x, bound))
+    return in_dtype(x, dtype)
 
 
 def isposinf(x: ArrayLike) -> Tensor:

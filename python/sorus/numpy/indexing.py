@@ -1,4 +1,4 @@
-"""Functions that pick, search and compare sets of elements. Indices are int32."""
+"""Functions that pick, search and compare sets of elements."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from sorus import _core, ops
 from sorus._errors import error
-from sorus.common.dtype import bool_, int32, int64
+from sorus.common.dtype import bool_, float32, int32, int64
 from sorus.common.tensor import Tensor
 from sorus.numpy._operands import (
     ArrayLike,
@@ -60,13 +60,13 @@ def piecewise(x: ArrayLike, condlist: Sequence[ArrayLike], funclist: Sequence[An
         raise error(
             ValueError, f"{len(conditions)} conditions need as many functions or one more, but got {len(funclist)}."
         )
-    values = [as_tensor(each(x, *args, **kw) if callable(each) else each, x.dtype) for each in funclist]
-    rest = values.pop() if len(values) > len(conditions) else _core.full((), 0, x.dtype)
-    return select(conditions[::-1], values[::-1], _core.broadcast_to(rest, x.shape))
+    values = [each(x, *args, **kw) if callable(each) else each for each in funclist]
+    rest = values.pop() if len(values) > len(conditions) else 0
+    return _core.copy(_core.broadcast_to(select(conditions[::-1], values[::-1], rest), x.shape))
 
 
 def _within(indices: ArrayLike, length: int, mode: str, lowest: int = 0) -> Tensor:
-    """Indices that are wrapped or clipped to [0, length), or checked to lie in [lowest, length)."""
+    """Indices in [0, length). They are wrapped, or first clipped to [lowest, length) or checked to lie there."""
     places = as_tensor(indices)
     if is_inexact(places.dtype) and places.size:
         raise error(TypeError, f"the indices must be integers, but got {places.dtype}.")
@@ -75,7 +75,9 @@ def _within(indices: ArrayLike, length: int, mode: str, lowest: int = 0) -> Tens
         outside = (places < lowest) | (places >= length)
         if _core.any(outside, None, False):
             raise error(ValueError, f"the indices must be in [{lowest}, {length}), but got {places[outside][0]}.")
-    return _core.minimum(_core.maximum(places, 0), length - 1) if mode == "clip" else places % length
+    if mode == "clip":
+        places = _core.minimum(_core.maximum(places, lowest), length - 1)
+    return places % length
 
 
 def take(a: ArrayLike, indices: ArrayLike, axis: int | None = None, mode: str = "clip") -> Tensor:
@@ -107,7 +109,7 @@ def _fastest_first(count: int, order: str) -> Sequence[int]:
 def ravel_multi_index(
     multi_index: ArrayLike, dims: Shape, mode: str | Sequence[str] = "clip", order: str = "C"
 ) -> Tensor:
-    """The flat positions of coordinates in an array of shape `dims`."""
+    """The flat positions of coordinates in an array of shape `dims`: float32, or int64 where that could round."""
     sizes, coordinates = as_ints(dims, "dims"), as_sequence(multi_index, "multi_index")
     modes = [mode] * len(sizes) if isinstance(mode, str) else mode
     if not len(sizes) == len(coordinates) == len(modes):
@@ -117,7 +119,7 @@ def ravel_multi_index(
     flat = _core.full((), 0, int64)
     for axis in reversed(_fastest_first(len(sizes), order)):
         flat = flat * sizes[axis] + _within(coordinates[axis], sizes[axis], modes[axis])
-    return in_dtype(flat, int32 if math.prod(sizes) <= 2**31 else int64)
+    return in_dtype(flat, float32 if math.prod(sizes) <= 2**24 else int64)
 
 
 def unravel_index(indices: ArrayLike, shape: Shape, order: str = "C") -> tuple[Tensor, ...]:

@@ -165,7 +165,8 @@ def cross(
         raise error(
             ValueError, f"the vectors must have 2 or 3 elements, but got {first.shape[-1]} and {second.shape[-1]}."
         )
-    (ax, ay, az), (bx, by, bz) = ((*ops.unstack(x, -1), 0)[:3] for x in (first, second))
+    zero = _core.full((), 0, first.dtype)
+    (ax, ay, az), (bx, by, bz) = ((*ops.unstack(x, -1), zero)[:3] for x in (first, second))
     z = ax * by - ay * bx
     if first.shape[-1] == second.shape[-1] == 2:
         return z

@@ -160,25 +160,25 @@ def array_split(x: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> tupl
     return tuple(cut(x, axis, start, stop) for start, stop in itertools.pairwise((0, *cuts, None)))
 
 
-def split(x: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> tuple[Tensor, ...]:
+def split(x: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> Sequence[Tensor]:
     """`array_split`, where a count must divide the axis."""
     pieces = array_split(x, indices_or_sections, axis)
     if _is_count(indices_or_sections) and pieces[0].shape != pieces[-1].shape:
         raise error(ValueError, f"an axis of size {size(x, axis)} cannot be cut into {len(pieces)} equal pieces.")
-    return pieces
+    return pieces if _is_count(indices_or_sections) else list(pieces)
 
 
-def vsplit(x: ArrayLike, indices_or_sections: Shape) -> tuple[Tensor, ...]:
+def vsplit(x: ArrayLike, indices_or_sections: Shape) -> Sequence[Tensor]:
     """`split` along the first axis."""
     return split(x, indices_or_sections, 0)
 
 
-def hsplit(x: ArrayLike, indices_or_sections: Shape) -> tuple[Tensor, ...]:
+def hsplit(x: ArrayLike, indices_or_sections: Shape) -> Sequence[Tensor]:
     """`split` along the second axis, or a vector's only one."""
     return split(x, indices_or_sections, int(as_tensor(x).ndim > 1))
 
 
-def dsplit(x: ArrayLike, indices_or_sections: Shape) -> tuple[Tensor, ...]:
+def dsplit(x: ArrayLike, indices_or_sections: Shape) -> Sequence[Tensor]:
     """`split` along the third axis."""
     return split(x, indices_or_sections, 2)
 

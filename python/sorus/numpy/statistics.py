@@ -1,4 +1,4 @@
-"""Reductions, running totals and moments. No axis means all, and an empty tuple none."""
+"""Reductions, running totals and moments. No axis, or an empty tuple of them, means all."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from sorus import _core, ops
 from sorus._errors import error
-from sorus.common.dtype import bool_, int32
+from sorus.common.dtype import bool_, float32, int32
 from sorus.common.tensor import Tensor
 from sorus.numpy._operands import (
     ArrayLike,
@@ -23,7 +23,7 @@ from sorus.numpy._operands import (
     promoted,
 )
 from sorus.numpy.shapes import atleast_2d, concatenate
-from sorus.ops._arguments import Axes, as_number, require_rank
+from sorus.ops._arguments import Axes, all_if_empty, as_number, require_rank
 
 _Reduction = Callable[[Tensor, Any, bool], Tensor]
 
@@ -37,8 +37,9 @@ def _summable(a: ArrayLike, dtype: DTypeLike) -> Tensor:
 def sum(
     a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False, initial: ArrayLike = None
 ) -> Tensor:
-    """Adds up, starting from `initial`."""
-    total = _core.sum(_summable(a, dtype), axis, keepdims)
+    """Adds up, starting from `initial`. Bools and integers are added in 64 bits, unless told otherwise."""
+    x = as_tensor(a, dtype)
+    total = ops.sum(x, axis, keepdims, dtype=None if dtype is None else x.dtype)
     return total if initial is None else total + as_tensor(initial, total.dtype)
 
 
@@ -53,13 +54,16 @@ def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> T
 
 
 def mean(a: ArrayLike, axis: Axes = None, keepdims: bool = False, dtype: DTypeLike = None) -> Tensor:
-    """The average. Integers give float32."""
-    return in_dtype(_core.mean(inexact(as_tensor(a)), axis, keepdims), dtype)
+    """The average. That of integers is truncated, unless the `dtype` is a floating-point one."""
+    x = as_tensor(a)
+    if x.dtype is bool_ or (dtype is not None and not is_inexact(x.dtype)):
+        x = in_dtype(x, dtype or float32)
+    return in_dtype(ops.mean(x, axis, keepdims), dtype)
 
 
 def var(x: ArrayLike, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
     """The variance, dividing by the count less `ddof`."""
-    return _core.variance(inexact(x), axis, keepdims, float(as_number(ddof, "ddof")))
+    return _core.variance(inexact(x), all_if_empty(axis), keepdims, float(as_number(ddof, "ddof")))
 
 
 def std(x: ArrayLike, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
@@ -85,7 +89,7 @@ def average(x: ArrayLike, axis: Axes = None, weights: ArrayLike = None, returned
 def _extreme(
     reduce: Callable[..., Tensor], a: ArrayLike, axis: Axes, keepdims: bool, initial: Any, where: Any
 ) -> Tensor:
-    x = as_tensor(a)
+    x, axis = as_tensor(a), all_if_empty(axis)
     if initial is None:
         if where is not True:
             raise error(ValueError, "a 'where' needs an 'initial', but that is None.")
@@ -121,12 +125,12 @@ def ptp(x: ArrayLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
 
 
 def argmax(a: ArrayLike, axis: int | None = None) -> Tensor:
-    """The index of the first largest element."""
-    return in_dtype(_core.argmax(as_tensor(a), axis, False), int32)
+    """The index of the first largest element, in int64."""
+    return _core.argmax(as_tensor(a), axis, False)
 
 
 def argmin(a: ArrayLike, axis: int | None = None) -> Tensor:
-    """The index of the first smallest element."""
+    """The index of the first smallest element, in int32."""
     return in_dtype(_core.argmin(as_tensor(a), axis, False), int32)
 
 
@@ -137,7 +141,7 @@ def count_nonzero(x: ArrayLike, axis: Axes = None, keepdims: bool = False) -> Te
 
 def sometrue(a: ArrayLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Whether some element is not zero."""
-    return _core.any(as_tensor(a), axis, keepdims)
+    return ops.any(as_tensor(a), axis, keepdims)
 
 
 def _without_nan(a: ArrayLike) -> Tensor:
@@ -147,7 +151,7 @@ def _without_nan(a: ArrayLike) -> Tensor:
 
 def nansum(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> Tensor:
     """`sum`, skipping NaN."""
-    return sum(_without_nan(a), axis, dtype, keepdims)
+    return _core.sum(_summable(_without_nan(a), dtype), all_if_empty(axis), keepdims)
 
 
 def nancumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
@@ -156,9 +160,9 @@ def nancumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) ->
 
 
 def _nan_average(values: Tensor, missing: Tensor, axis: Axes, keepdims: bool, ddof: float = 0) -> Tensor:
-    wide = in_dtype(values, "float32") if values.dtype.itemsize == 2 else values
+    wide = in_dtype(values, float32) if values.dtype.itemsize == 2 else values
     count = count_nonzero(~missing, axis, keepdims) - ddof
-    result = _core.sum(_core.select(missing, 0, wide), axis, keepdims) / _core.select(count > 0, count, 1)
+    result = ops.sum(_core.select(missing, 0, wide), axis, keepdims) / _core.select(count > 0, count, 1)
     return in_dtype(_core.select(count > 0, result, math.nan), values.dtype)
 
 
@@ -182,7 +186,7 @@ def nanstd(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, ddof: int =
 
 
 def _nan_extreme(reduce: _Reduction, beaten: float, a: ArrayLike, axis: Axes, keepdims: bool) -> Tensor:
-    x = as_tensor(a)
+    x, axis = as_tensor(a), all_if_empty(axis)
     if not is_inexact(x.dtype):
         return reduce(x, axis, keepdims)
     missing = _core.isnan(x)
