@@ -199,7 +199,7 @@ Tensor binary(ElementOp op, const Operand& a, const Operand& b) {
 
 Tensor greater(const Operand& a, const Operand& b) { return less(b, a); }
 Tensor greater_equal(const Operand& a, const Operand& b) { return less_equal(b, a); }
-Tensor logical_not(const Operand& x) { return bitwise_not(x.as(DType::Bool)); }
+Tensor logical_not(const Operand& x) { return bitwise_xor(x.as(DType::Bool), true); }  // vectorises, unlike "not"
 Tensor logical_and(const Operand& a, const Operand& b) { return bitwise_and(a.as(DType::Bool), b.as(DType::Bool)); }
 Tensor logical_or(const Operand& a, const Operand& b) { return bitwise_or(a.as(DType::Bool), b.as(DType::Bool)); }
 Tensor logical_xor(const Operand& a, const Operand& b) { return bitwise_xor(a.as(DType::Bool), b.as(DType::Bool)); }

@@ -12,6 +12,10 @@ def test_is_tensor_and_reshape_alias():
     assert ops.reshape_(ops.ones(4), (2, 2)).shape == (2, 2)
 
 
+def test_a_family_file_offers_the_classes_of_the_others():
+    assert (ops.operations.array_ops.ListDiff, ops.operations.nn_ops.PadV3) == (ops.ListDiff, ops.PadV3)
+
+
 def test_a_diagonal_is_written_through():
     x = ops.zeros((2, 3))
     ops.diagonal(x.T, -1).fill_(1)

@@ -94,7 +94,7 @@ def block_diag(*inputs: Tensor) -> Tensor:
 def tensor_split(input: Tensor, indices_or_sections: Ints, axis: int = 0) -> tuple[Tensor, ...]:
     """Cuts an axis at the listed positions, or into that many pieces, of which the first may be longer by one."""
     length = length_along(input, axis)
-    if isinstance(indices_or_sections, (tuple, list)) or getattr(indices_or_sections, "ndim", 0):
+    if isinstance(indices_or_sections, (tuple, list)) or getattr(indices_or_sections, "ndim", 0) > 0:
         cuts = as_ints(indices_or_sections, "indices_or_sections")
     else:
         count = as_int(indices_or_sections, "indices_or_sections", at_least=1)

@@ -226,15 +226,20 @@ def triu_indices(row: int, col: int, offset: int = 0, *, dtype: Type = int64) ->
     return _where_true(~_lower_triangle(row, col, as_int(offset, "offset") - 1), dtype)
 
 
-def filled_diagonal(x: Tensor, value: Operand, wrap: bool) -> Tensor:
-    """A copy with `value` where all indices are equal. With `wrap`, a tall matrix starts again after an empty row."""
+def main_diagonal(x: Tensor, wrap: bool) -> Tensor:
+    """A view of where all indices are equal. With `wrap`, a tall matrix starts again after an empty row."""
     shape = require_rank(x, "input_x", at_least=2).shape
     if len(shape) > 2 and len(set(shape)) > 1:
         raise error(ValueError, f"beyond two dimensions, all must have one size, but got the shape {shape}.")
     step = sum(shape[-1] ** power for power in range(len(shape)))
-    result = _core.reshape(_core.copy(x), x.size)
-    _core.assign(result[: None if wrap else min(shape) * step : step], value)
-    return _core.reshape(result, shape)
+    return _core.reshape(x, x.size)[: None if wrap else min(shape) * step : step]
+
+
+def filled_diagonal(x: Tensor, value: Operand, wrap: bool) -> Tensor:
+    """A copy with `value` on its `main_diagonal`."""
+    result = _core.copy(x)
+    _core.assign(main_diagonal(result, wrap), value)
+    return result
 
 
 __all__ = [

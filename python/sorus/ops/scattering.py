@@ -221,14 +221,19 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     return input
 
 
-def index_put(x: Tensor, values: Tensor, indices: Sequence[Tensor], accumulate: bool = False) -> Tensor:
-    """A copy with `values` put, or added, at `x[indices]`. Each index holds positions or is a mask."""
+def positions_of(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
+    """One index for each leading axis of `x`, from indices that hold positions or are masks."""
     positions: list[Tensor] = []
     for index in require_tensors(indices, "indices"):
         if index.dtype is bool_:
             require_shape(index, "mask", require_tensor(x, "x").shape[len(positions) :][: index.ndim])
         positions += coordinates(_core.nonzero(index)) if index.dtype is bool_ else (index,)
-    return merged(x, positions, values, "add" if accumulate else "set")
+    return positions
+
+
+def index_put(x: Tensor, values: Tensor, indices: Sequence[Tensor], accumulate: bool = False) -> Tensor:
+    """A copy with `values` put, or added, at `x[indices]`."""
+    return merged(x, positions_of(x, indices), values, "add" if accumulate else "set")
 
 
 def masked_scatter(x: Tensor, mask: Tensor, updates: Tensor) -> Tensor:

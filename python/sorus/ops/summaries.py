@@ -157,7 +157,7 @@ def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1)
     axis = as_axis(dim, require_tensor(y, "y").ndim, "dim") - y.ndim
     earlier, later = _neighbours(_inexact(y), axis)
     if x is None:
-        return _core.sum(earlier + later, axis, False) * (as_number(dx, "dx") / 2)
+        return _core.mul(_core.sum(earlier + later, axis, False), as_number(dx, "dx") / 2)
     if require_tensor(x, "x").ndim == 1:
         x = _core.reshape(x, (x.size, *[1] * (-1 - axis)))
     if x.ndim < -axis or x.shape[axis] != y.shape[axis]:

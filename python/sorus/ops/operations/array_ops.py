@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sorus import _core
+from sorus._compat.missing import missing_names
 from sorus._errors import error
 from sorus.ops import functional as F
 from sorus.ops._arguments import Axes, Operand, as_int, per_axis, require_rank
@@ -196,3 +197,4 @@ __all__ = [
     "Slice", "Split", "Squeeze", "Stack", "StopGradient", "StridedSlice", "TensorScatterAdd", "TensorScatterUpdate",
     "Tile", "Transpose", "TupleToArray", "Unique", "Unstack", "Zeros", "ZerosLike",
 ]  # fmt: skip
+__getattr__ = missing_names(__name__)

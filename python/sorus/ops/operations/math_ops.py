@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from sorus import _core
+from sorus._compat.missing import missing_names
 from sorus.common.dtype import Type, float32, int32
 from sorus.ops import functional as F
-from sorus.ops._arguments import Axes, Operand, all_if_empty, require_rank
+from sorus.ops._arguments import Axes, all_if_empty, require_rank
 from sorus.ops.primitive import Primitive, configurable, plain
 from sorus.ops.reduction import scanned
 
@@ -245,3 +246,4 @@ __all__ = [
     "ReduceAll", "ReduceAny", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "Round", "Rsqrt",
     "Sign", "Sin", "Sinh", "Sort", "Sqrt", "Square", "Sub", "Tan", "TopK",
 ]  # fmt: skip
+__getattr__ = missing_names(__name__)

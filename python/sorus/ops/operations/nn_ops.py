@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sorus import _core
+from sorus._compat.missing import missing_names
 from sorus.ops import functional as F
 from sorus.ops._arguments import Ints, choose, per_axis, require_rank, require_shape
 from sorus.ops.loss import label_losses, reduced_by_share
@@ -127,3 +128,4 @@ __all__ = [
     "Sigmoid", "SigmoidCrossEntropyWithLogits", "SmoothL1Loss", "Softmax",
     "SoftmaxCrossEntropyWithLogits", "Softplus", "Tanh",
 ]  # fmt: skip
+__getattr__ = missing_names(__name__)
