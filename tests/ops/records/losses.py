@@ -182,7 +182,6 @@ OPS = [
         with_logits,
         [Case(X(3, 4), X(3, 4, **CHANCE), X(4, **POSITIVE), X(4, **POSITIVE), reduction="sum")],
     ),
-    Op("L2Loss", lambda x: (x * x).sum() / 2, [Case(X(3, 4))]),
     Op(
         "SparseSoftmaxCrossEntropyWithLogits",
         sparse_cross_entropy,

@@ -8,7 +8,6 @@ from sorus import _core
 from sorus.common.dtype import float32
 from sorus.ops import functional as F
 from sorus.ops._arguments import Operand, as_axis, as_fraction, choose, require_rank, require_shape, require_tensor
-from sorus.ops._precision import floating, widened
 from sorus.ops.margin_loss import multilabel_margins
 from sorus.ops.normalization import moments
 from sorus.ops.primitive import Primitive, configurable, plain
@@ -89,14 +88,6 @@ class SparseSoftmaxCrossEntropyWithLogits(Primitive):
         rows, classes = require_rank(logits, "logits", 2).shape
         labels = _core.bounded(require_shape(labels, "labels", (rows,)), classes, "the labels")
         return (_core.softmax(logits, 1) - _core.one_hot(labels, classes, True, False, 1)) / rows
-
-
-def _l2_loss(input_x: Tensor) -> Tensor:
-    """Half the sum of the squares."""
-    return _core.cast(_core.sum(_core.square(widened(floating(input_x, "input_x"))), None, False) / 2, input_x.dtype)
-
-
-L2Loss = plain("L2Loss", _l2_loss)
 
 
 @configurable
@@ -196,7 +187,7 @@ NPUGetFloatStatus = plain("NPUGetFloatStatus", _read_float_status)
 NPUClearFloatStatus = plain("NPUClearFloatStatus", _clear_float_status)
 
 __all__ = [
-    "LRN", "BCEWithLogitsLoss", "BatchNorm", "EmbeddingLookup", "KLDivLoss", "L2Loss", "LayerNorm", "MultiMarginLoss",
+    "LRN", "BCEWithLogitsLoss", "BatchNorm", "EmbeddingLookup", "KLDivLoss", "LayerNorm", "MultiMarginLoss",
     "MultilabelMarginLoss", "NPUAllocFloatStatus", "NPUClearFloatStatus", "NPUGetFloatStatus", "RmsNorm",
     "SoftMarginLoss", "SparseSoftmaxCrossEntropyWithLogits", "TripletMarginLoss",
 ]  # fmt: skip
