@@ -145,6 +145,19 @@ def test_degenerate_matrices():
         ops.cholesky(-identity)
 
 
+@FIELDS
+def test_large_products_in_double_precision(field):
+    a, b = random(2, 50, 41, field=field), random(2, 50, 33, field=field)
+    check(Tensor(a).swapaxes(1, 2) @ Tensor(b), a.swapaxes(1, 2) @ b)
+
+
+def test_importing_a_submodule_of_optimize_leaves_its_function():
+    import sorus.scipy.optimize.minimize as imported
+
+    assert imported is optimize.minimize
+    assert callable(imported)
+
+
 def test_high_powers_do_not_overflow():
     assert float(ops.vector_norm(Tensor([1e4, 1e4]), 20)) == pytest.approx(1e4 * 2**0.05)
 

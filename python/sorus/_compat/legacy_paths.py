@@ -81,5 +81,8 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     **{f"sorus.ops.operations.{family}_ops": _PRIMITIVES for family in _PRIMITIVE_FAMILIES},
     "sorus.ops.primitive": (*_OPS, *_SHORT_NAMES),
     "sorus.ops.vm_impl_registry": _REGISTRY,
+    "sorus.scipy.optimize.line_search": ("sorus.scipy.optimize",),
+    "sorus.scipy.optimize.linear_sum_assignment": ("sorus.scipy.optimize",),
+    "sorus.scipy.optimize.minimize": ("sorus.scipy.optimize",),
     "sorus.version": ("sorus._compat.version",),
 }

@@ -103,13 +103,16 @@ def addr(x: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Operand = 1, alpha: Ope
 
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
     """`beta * input + alpha * (batch1 @ batch2)`, for batches of matrices."""
-    product = _core.matmul(require_rank(batch1, "batch1", 3), require_rank(batch2, "batch2", 3))
+    product = _core.matmul(require_rank(batch1, "batch1", at_least=2), require_rank(batch2, "batch2", at_least=2))
     return _accumulated(input, product, beta, alpha)
 
 
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
     """`beta * input`, plus `alpha` times the sum of the products of two batches of matrices."""
-    product = tensor_dot(require_rank(batch1, "batch1", 3), require_rank(batch2, "batch2", 3), ((0, 2), (0, 1)))
+    if require_rank(batch1, "batch1", at_least=2).ndim == require_rank(batch2, "batch2", at_least=2).ndim == 3:
+        product = tensor_dot(batch1, batch2, ((0, 2), (0, 1)))
+    else:
+        product = _core.sum(_core.matmul(batch1, batch2), 0, False)
     return _accumulated(input, product, beta, alpha)
 
 
@@ -117,6 +120,11 @@ def bias_add(input_x: Tensor, bias: Tensor) -> Tensor:
     """Adds one number to each channel, on axis 1."""
     require_shape(bias, "bias", require_rank(input_x, "input_x", at_least=2).shape[1:2])
     return input_x + _core.reshape(bias, (bias.size, *[1] * (input_x.ndim - 2)))
+
+
+def adjoint(x: Tensor) -> Tensor:
+    """The conjugate transpose of each matrix in the last two axes."""
+    return conjugate(transposed(require_rank(x, "x", at_least=2)))
 
 
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
@@ -211,9 +219,12 @@ def tridiagonal_matmul(superdiag: Tensor, maindiag: Tensor, subdiag: Tensor, rhs
     return level + _core.pad(above, none, one_row, 0) + _core.pad(below, one_row, none, 0)
 
 
-ger = outer
+def ger(input: Tensor, vec2: Tensor) -> Tensor:
+    """Another name of `outer`."""
+    return outer(input, vec2)
+
 
 __all__ = [
-    "addbmm", "addmm", "addmv", "addr", "baddbmm", "batch_dot", "bias_add", "bidense", "bmm", "cross", "dense", "dot",
-    "ger", "inner", "kron", "matmul", "mm", "mv", "outer", "tensor_dot", "vecdot",
+    "addbmm", "addmm", "addmv", "addr", "adjoint", "baddbmm", "batch_dot", "bias_add", "bidense", "bmm", "cross", "dense",
+    "dot", "ger", "inner", "kron", "matmul", "mm", "mv", "outer", "tensor_dot", "vecdot",
 ]  # fmt: skip

@@ -1,8 +1,10 @@
 """Minimisation by quasi-Newton methods, and the assignment problem."""
 
 import math
+import sys
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from sorus import _core, ops
@@ -15,7 +17,7 @@ from sorus.ops import _matrices as M
 from sorus.ops._arguments import as_int, choose, require_default, require_rank
 
 _Evaluate = Callable[[Tensor], tuple[float, Tensor]]
-_MOST_NARROWINGS = 30
+_MOST_NARROWINGS = 10
 
 
 class LineSearchResults(NamedTuple):
@@ -66,13 +68,13 @@ def _dot(a: Tensor, b: Tensor) -> float:
 
 
 def _between(low: _Trial, high: _Trial) -> float:
-    """The minimum of the cubic through both ends, or the middle if that lies too near an end."""
+    """The minimum of the cubic through both ends, kept away from them, or the middle if it has none."""
     width = high.step - low.step
     mixed = low.slope + high.slope - 3 * (high.value - low.value) / width
     discriminant = mixed * mixed - low.slope * high.slope
     root = math.copysign(math.sqrt(discriminant), width) if discriminant >= 0 else math.nan
     share = (high.slope + root - mixed) / ((high.slope - low.slope + 2 * root) or math.nan)
-    return high.step - width * (share if 0.05 <= share <= 0.95 else 0.5)
+    return high.step - width * (0.5 if math.isnan(share) else min(max(share, 0.1), 0.9))
 
 
 def _search(
@@ -245,6 +247,16 @@ def linear_sum_assignment(
     unused = [min(rows, columns) - min(costs.shape)]
     return _core.pad(pair[0], [0], unused, -1), _core.pad(pair[1], [0], unused, -1)
 
+
+class _KeepsItsFunctions(ModuleType):
+    """MindSpore has a submodule named like each function, and importing that leaves the function in place."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in __all__ or not isinstance(value, ModuleType):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _KeepsItsFunctions
 
 __all__ = ["line_search", "linear_sum_assignment", "minimize"]
 __getattr__ = missing_names(__name__)

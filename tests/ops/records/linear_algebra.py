@@ -250,6 +250,7 @@ FACTORISATIONS = [
         at=1,
     ),
     prepared("inverse", np.linalg.inv, [Case(SQUARES)], regular),
+    Op("adjoint", h, [Case(X(2, 3, 4))], ("float32", "float64", "complex64"), ["Tensor.adjoint", "Tensor.mH"]),
     prepared("MatrixInverse", lambda x, adjoint: np.linalg.inv(h(x)), [Case(SQUARE, adjoint=True)], regular),
     prepared(
         "matrix_solve",
@@ -286,15 +287,16 @@ FACTORISATIONS = [
     Op(
         "qr",
         lambda *args: tuple(np.linalg.qr(*args)),
-        [Case(X(2, 4, 3)), Case(X(2, 4, 2), "complete"), Case(WIDE), Case(SQUARES)],
+        [Case(X(2, 4, 3)), Case(X(2, 3, 2), "complete"), Case(WIDE), Case(SQUARES)],
         DOUBLES,
         errors=[Bad(ValueError, Case(TALL, "raw"), "'mode'")],
     ),
-    Op(
+    prepared(
         "Qr",
         lambda x, full_matrices: tuple(np.linalg.qr(x, "complete")),
-        [Case(X(2, 4, 3), full_matrices=True)],
-        FIELDS,
+        [Case(X(2, 4, 2), full_matrices=True)],
+        lambda x: x,
+        finish=lambda q, r: (q[..., :2], q[..., 2:] @ h(q[..., 2:]), r),
     ),
     Op(
         "orgqr",
@@ -376,7 +378,12 @@ NORMS = [
         errors=[Bad(ValueError, Case(TALL, 3), "'ord'"), Bad(ValueError, Case(TALL, 1, (0, 0)), "different axes")],
     ),
     Op("LpNorm", lambda x, axis, p: vector_norm(x, p, axis), [Case(SQUARES, axis=(0, 1), p=3)]),
-    Op("EuclideanNorm", lambda x, axes: vector_norm(x, 2, tuple(axes)), [Case(SQUARES, np.array([0, 2]))], FIELDS),
+    Op(
+        "EuclideanNorm",
+        lambda x, axes: vector_norm(x, 2, tuple(axes)).astype(x.dtype),
+        [Case(SQUARES, np.array([0, 2]))],
+        FIELDS,
+    ),
     Op("NuclearNorm", lambda x, dim: np.linalg.norm(x, "nuc", dim), [Case(SQUARES, dim=(1, 2))], DOUBLES),
     Op("L2Loss", lambda x: (x * x).sum() / 2, [Case(TALL)]),
     Op("renorm", renorm, [Case(SQUARES, 2, 1, 4.5), Case(X(4), 1, 0, 1.0)], DOUBLES),
