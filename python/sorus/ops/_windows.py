@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from sorus import _core
@@ -44,6 +45,11 @@ def spatial(setting: Ints, count: int, argument: str, data_format: str = "NC") -
     return per_axis(setting, count, argument)
 
 
+def spans_of(kernel: Sequence[int], gaps: Sequence[int]) -> list[int]:
+    """How many pixels a dilated kernel reaches over."""
+    return [(size - 1) * gap + 1 for size, gap in zip(kernel, gaps, strict=True)]
+
+
 def channels_last(x: Tensor) -> Tensor:
     """Moves axis 1 to the end."""
     return _core.permute(x, (0, *range(2, x.ndim), 1))
@@ -71,6 +77,11 @@ def require_floating(x: Tensor, argument: str) -> Tensor:
     if not require_tensor(x, argument).dtype.is_floating_point:
         raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
     return x
+
+
+def not_from_the_end(indices: Tensor, size: int) -> Tensor:
+    """Moves negative indices out of the range in which a gather or a scatter would count them from the end."""
+    return _core.select(indices < 0, indices - size, indices)
 
 
 def widened(x: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ def bounding_box_decode(
     reach = (sizes * _core.exp(_core.minimum(_core.maximum(changes[:, 2:], -limit), limit)) - 1) / 2
     height, width = per_axis(max_shape, 2, "max_shape")
     corners = _core.maximum(_core.concat([centres - reach, centres + reach], 1), 0)
-    return _core.cast(_core.minimum(corners, _row([width - 1, height - 1] * 2, "max_shape", sizes)), anchor_box.dtype)
+    return _core.cast(_core.minimum(corners, _row([width, height] * 2, "max_shape", sizes)), anchor_box.dtype)
 
 
 def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
@@ -74,7 +74,7 @@ def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
 
 
 def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: str = "iou") -> Tensor:
-    """The area that each pair shares, as (gt_boxes, anchor_boxes), over their union or, for "iof", the gt box's area."""
+    """The area that each pair shares, as (gt_boxes, anchor_boxes), over their union or, for "iof", the gt box."""
     over_union = choose("mode", mode, {"iou": True, "iof": False})
     require_floating(require_boxes(anchor_boxes, "anchor_boxes"), "anchor_boxes")
     a = _core.copy(_core.swap_axes(widened(anchor_boxes), 0, 1))
@@ -100,8 +100,8 @@ def rotated_iou(
 ) -> Tensor:
     """The overlap of each pair of rotated rectangles in (batch, n, 5) and (batch, k, 5), as (batch, n, k).
 
-    A box is [x, y, width, height, degrees], or with `trans` [left, top, right, bottom, degrees]. `mode` 0 divides by the
-    union, and 1 by the first box. Without `is_cross`, boxes pair off. The areas are exact, so need no thresholds.
+    A box is [x, y, width, height, degrees], or with `trans` [left, top, right, bottom, degrees]. `mode` 0 divides by
+    the union, and 1 by the first box. Without `is_cross`, boxes pair off. The areas are exact, so need no thresholds.
     """
 
     def rectangles(given: Tensor, argument: str) -> Tensor:

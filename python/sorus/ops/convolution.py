@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus.ops._arguments import Ints, as_int, per_axis, require_rank, require_shape
-from sorus.ops._windows import Sides, padding_by_mode, padding_sides, spatial, widened
+from sorus.ops._windows import Sides, padding_by_mode, padding_sides, spans_of, spatial, widened
 from sorus.ops.image_layout import quotient
 
 if TYPE_CHECKING:
@@ -131,8 +131,11 @@ def conv3d_transpose(
     output_padding: Ints = 0,
 ) -> Tensor:
     """The transpose of `conv3d`, with a weight of (in, out / group, depth, height, width)."""
-    sides = padding_by_mode(pad_mode, padding, 3)
-    return convolve_transposed(3, inputs, weight, None, stride, sides, output_padding, group, dilation)
+    sides, extra = padding_by_mode(pad_mode, padding, 3), spatial(output_padding, 3, "output_padding")
+    if pad_mode.lower() == "valid" and not any(extra):  # MindSpore gives each voxel a whole stride
+        spans = spans_of(require_rank(weight, "weight", 5).shape[2:], spatial(dilation, 3, "dilation"))
+        extra = tuple(max(step - span, 0) for step, span in zip(spatial(stride, 3, "stride"), spans, strict=True))
+    return convolve_transposed(3, inputs, weight, None, stride, sides, extra, group, dilation)
 
 
 def deformed_patches(
@@ -145,7 +148,7 @@ def deformed_patches(
     groups: int,
     modulated: bool,
 ) -> Tensor:
-    """What the shifted taps of each window see, laid side by side: (batch, channels, rows * height, columns * width)."""
+    """What each window's shifted taps see, side by side: (batch, channels, rows * height, columns * width)."""
     kernel, steps = per_axis(kernel_size, 2, "kernel_size"), spatial(strides, 2, "strides")
     sides, gaps = padding_sides(padding, 2), spatial(dilations, 2, "dilations")
     batch, channels, *sizes = require_rank(x, "x", 4).shape

@@ -10,7 +10,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, int32, int64
 from sorus.ops._arguments import Ints, as_ints, as_number, per_axis, require_rank, require_shape
-from sorus.ops._windows import padding_sides, require_floating, widened
+from sorus.ops._windows import not_from_the_end, padding_sides, require_floating, widened
 from sorus.ops.resizing import scaled_sizes
 
 if TYPE_CHECKING:
@@ -244,7 +244,7 @@ def _fractional_max_pool(
     shifts = _core.reshape(widened(samples), (-1, count))
     ranges = []
     for axis, (new, span, size) in enumerate(zip(sizes, kernel, old, strict=True)):
-        step, shift = (size - span) / max(new - 1, 1), shifts[:, axis, None]
+        step, shift = (size - span) / max(new - 1, 1), shifts[:, axis if count == 3 else 1 - axis, None]
         turns = _core.arange(0, new, 1, int64)
         starts = _core.cast((turns + shift) * step, int64) - _core.cast(shift * step, int64)
         starts = _core.select(turns == new - 1, size - span, starts)
@@ -263,7 +263,7 @@ def fractional_max_pool2d(
 ) -> Any:
     """Max pooling in uneven steps, which give `output_size`, or `output_ratio` of the input's size.
 
-    `_random_samples` fixes the steps: a number in [0, 1) for each image, channel and spatial axis.
+    `_random_samples` fixes the steps: a number in [0, 1) for each image and channel, for the width and the height.
     """
     return _fractional_max_pool(2, input, kernel_size, output_size, output_ratio, return_indices, _random_samples)
 
@@ -276,7 +276,7 @@ def fractional_max_pool3d(
     return_indices: bool = False,
     _random_samples: Tensor | None = None,
 ) -> Any:
-    """`fractional_max_pool2d` over three spatial axes."""
+    """`fractional_max_pool2d` over three spatial axes, with samples for the depth, the height and the width."""
     return _fractional_max_pool(3, input, kernel_size, output_size, output_ratio, return_indices, _random_samples)
 
 
@@ -296,8 +296,7 @@ def _max_unpool(
         or any(abs(new - old) > step or new < 0 for new, old, step in zip(sizes, usual, steps, strict=True))
     ):
         raise error(ValueError, f"the 'output_size' must be within {steps} of {leading + usual}, but got {given}.")
-    places = _core.flatten(indices, -count, -1)
-    places = _core.select(places < 0, places - math.prod(sizes), places)  # out of range, not counted from the end
+    places = not_from_the_end(_core.flatten(indices, -count, -1), math.prod(sizes))
     image = _core.full((*leading, math.prod(sizes)), 0, x.dtype)
     return _core.reshape(
         _core.scatter_elements(image, places, _core.flatten(x, -count, -1), -1, "set"), leading + sizes

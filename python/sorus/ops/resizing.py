@@ -10,7 +10,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, float64, int64
 from sorus.ops._arguments import Ints, Shape, as_ints, as_number, choose, per_axis, require_rank, require_shape
-from sorus.ops._windows import channels_last, require_floating, widened
+from sorus.ops._windows import channels_last, not_from_the_end, require_floating, widened
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -41,9 +41,13 @@ def keys_kernel(distance: Tensor, a: float) -> Tensor:
 
 
 def resize_cubic(
-    x: Tensor, sizes: Sequence[int], coordinates: str, scales: Sequence[float] = (), *, drop_outside: bool = False
+    x: Tensor, sizes: Sequence[int], coordinates: str, scales: Sequence[float], *, tabulated: bool
 ) -> Tensor:
-    """Repeats the border, or with `drop_outside` uses the softer kernel of TensorFlow on the image's pixels alone."""
+    """PyTorch's cubic interpolation, or if `tabulated` that of MindSpore's own kernel.
+
+    The latter places pixels to 1/1024, and with half-pixel coordinates has a softer filter that stops at the border.
+    """
+    drop_outside = tabulated and coordinates == "half_pixel"
     require_pixels(x.shape[2:], sizes)
     image = widened(x)
     # The last axis is the slowest to work along, so its turn comes when the image is smallest.
@@ -55,6 +59,8 @@ def resize_cubic(
         half = 0.5 if coordinates == "half_pixel" else 0
         centres = (_core.arange(0, new, 1, float64)[:, None] + half) * step - half
         pixels = _core.floor(centres) + _core.arange(-1, 3, 1, float64)
+        if tabulated:
+            centres = _core.round(centres * 1024) / 1024
         weights = keys_kernel(abs(pixels - centres), -0.5 if drop_outside else -0.75)
         if drop_outside:
             weights = weights * ((pixels >= 0) & (pixels < old))
@@ -74,6 +80,39 @@ _RANKS_OF_MODES = {
 }
 
 
+def resample(
+    x: Tensor,
+    size: Ints | None,
+    scale_factor: Any,
+    mode: str,
+    align_corners: bool | None,
+    recompute: bool | None,
+    *,
+    like_mint: bool,
+) -> Tensor:
+    """`interpolate`. That of `mint` differs in its cubic filter, and in where a single linear sample lies."""
+    old = require_rank(x, "input", *choose("mode", mode, _RANKS_OF_MODES)).shape[2:]
+    if (size is None) == (scale_factor is None):
+        raise error(
+            ValueError, f"exactly one of 'size' and 'scale_factor' is needed, but got {size} and {scale_factor}."
+        )
+    sizes, scales = scaled_sizes(old, scale_factor) if size is None else (per_axis(size, len(old), "size"), [])
+    if recompute:
+        scales = []
+    coordinates = "align_corners" if align_corners else "half_pixel"
+    if mode == "bicubic":
+        return resize_cubic(require_floating(x, "input"), sizes, coordinates, scales, tabulated=not like_mint)
+    if mode == "linear" and sizes[0] == 1 and not like_mint:
+        coordinates = "align_corners"
+    if mode.endswith("linear"):
+        return _core.resize(x, sizes, "linear", coordinates, scales)
+    if align_corners is not None:
+        raise error(ValueError, f"the mode '{mode}' takes no 'align_corners', but got {align_corners}.")
+    if mode == "area":
+        return _core.adaptive_avg_pool(x, sizes)
+    return _core.resize(x, sizes, "nearest", "asymmetric" if mode == "nearest" else "half_pixel", scales)
+
+
 def interpolate(
     input: Tensor,
     size: Ints | None = None,
@@ -84,27 +123,10 @@ def interpolate(
 ) -> Tensor:
     """Resizes the spatial axes to `size`, or by `scale_factor`, rounding down.
 
-    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "bicubic" or "trilinear". The scale itself places
-    the pixels, unless `recompute_scale_factor` asks for the ratio of the sizes.
+    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "bicubic" or "trilinear". The scale itself
+    places the pixels, unless `recompute_scale_factor` asks for the ratio of the sizes.
     """
-    old = require_rank(input, "input", *choose("mode", mode, _RANKS_OF_MODES)).shape[2:]
-    if (size is None) == (scale_factor is None):
-        raise error(
-            ValueError, f"exactly one of 'size' and 'scale_factor' is needed, but got {size} and {scale_factor}."
-        )
-    sizes, scales = scaled_sizes(old, scale_factor) if size is None else (per_axis(size, len(old), "size"), [])
-    if recompute_scale_factor:
-        scales = []
-    coordinates = "align_corners" if align_corners else "half_pixel"
-    if mode == "bicubic":
-        return resize_cubic(require_floating(input, "input"), sizes, coordinates, scales)
-    if mode.endswith("linear"):
-        return _core.resize(input, sizes, "linear", coordinates, scales)
-    if align_corners is not None:
-        raise error(ValueError, f"the mode '{mode}' takes no 'align_corners', but got {align_corners}.")
-    if mode == "area":
-        return _core.adaptive_avg_pool(input, sizes)
-    return _core.resize(input, sizes, "nearest", "asymmetric" if mode == "nearest" else "half_pixel", scales)
+    return resample(input, size, scale_factor, mode, align_corners, recompute_scale_factor, like_mint=False)
 
 
 upsample = interpolate
@@ -157,6 +179,7 @@ def crop_and_resize(
     count = require_rank(boxes, "boxes", 2).shape[0]
     corners = _core.cast(require_floating(require_shape(boxes, "boxes", (count, 4)), "boxes"), float32)
     owners = require_shape(box_indices, "box_indices", (count,))[:, None, None]
+    owners = not_from_the_end(owners, len(image))
 
     taps, inside = [], []
     for axis, (old, new) in enumerate(zip(olds, sizes, strict=True)):
@@ -190,30 +213,6 @@ def crop_and_resize(
     return _core.select((inside[0] & inside[1])[..., None], crops, extrapolation_value)
 
 
-def multi_scale_deformable_attn_function(
-    value: Tensor, shape: Tensor, offset: Tensor, locations: Tensor, weight: Tensor
-) -> Tensor:
-    """For each query and head, a weighted sum of samples from feature maps of several sizes.
-
-    `value` is (batch, keys, heads, width), and holds the maps of `shape` (levels, 2) from their `offset` on. `locations`
-    is (batch, queries, heads, levels, points, [x, y]), in [0, 1], with a `weight` for each point.
-    """
-    batch, _, heads, width = require_rank(value, "value", 4).shape
-    _, queries, _, levels, points, _ = require_rank(locations, "locations", 6).shape
-    require_shape(locations, "locations", (batch, queries, heads, levels, points, 2))
-    require_shape(weight, "weight", locations.shape[:-1])
-    sizes, starts = require_shape(shape, "shape", (levels, 2)).tolist(), require_shape(offset, "offset", (levels,))
-    keys = _core.permute(widened(value), (0, 2, 1, 3))
-    grids = _core.flatten(_core.swap_axes(2 * widened(locations) - 1, 1, 2), 0, 1)
-    shares = _core.flatten(_core.swap_axes(widened(weight), 1, 2), 0, 1)
-    total = _core.full((batch * heads, width, queries), 0, keys.dtype)
-    for level, ((rows, columns), start) in enumerate(zip(sizes, starts.tolist(), strict=True)):
-        maps = _core.reshape(_core.narrow(keys, 2, start, rows * columns), (batch * heads, rows, columns, width))
-        samples = grid_sample(_core.permute(maps, (0, 3, 1, 2)), grids[:, :, level])
-        total = total + _core.sum(samples * shares[:, None, :, level], 3, False)
-    return _core.cast(_core.swap_axes(_core.reshape(total, (batch, heads * width, queries)), 1, 2), value.dtype)
-
-
 __all__ = [
-    "affine_grid", "crop_and_resize", "grid_sample", "interpolate", "multi_scale_deformable_attn_function", "upsample",
+    "affine_grid", "crop_and_resize", "grid_sample", "interpolate", "upsample",
 ]  # fmt: skip

@@ -19,12 +19,12 @@ template <class T>
 void fill_bins(Bins<T>& bins, T start, T end, int64_t size, int64_t samples) {
   constexpr double kMostSamples = 1 << 20;
   const T width = (end - start) / static_cast<T>(bins.size());
-  const double wanted = samples > 0 ? static_cast<double>(samples) : std::ceil(static_cast<double>(width));
+  const double wanted = samples > 0 ? static_cast<double>(samples) : std::floor(static_cast<double>(width));
   if (!std::isfinite(width) || wanted > kMostSamples) {
     fail(ErrorKind::Value, "a box from ", static_cast<double>(start), " to ", static_cast<double>(end),
          " cannot be sampled ", wanted, " times a bin.");
   }
-  const auto count = static_cast<int64_t>(std::max(wanted, 0.0));
+  const auto count = static_cast<int64_t>(std::max(wanted, 1.0));
   for (size_t bin = 0; bin < bins.size(); ++bin) {
     auto& taps = bins[bin];
     const auto add = [&](int64_t pixel, T weight) {

@@ -126,6 +126,19 @@ def area_weights(old, new):
     return covered / covered.sum(1, keepdims=True)
 
 
+def keys_weights(d, a):
+    return np.where(d <= 1, (a + 2) * d**3 - (a + 3) * d**2 + 1, a * (d**3 - 5 * d**2 + 8 * d - 4) * (d < 2))
+
+
+def cubic_weights(centres, old, half_pixel_centers):
+    pixels = np.arange(-2, old + 2)
+    weights = keys_weights(
+        abs(np.round(centres[:, None] * 1024) / 1024 - pixels), -0.5 if half_pixel_centers else -0.75
+    )
+    weights = weights[:, 2:-2] if half_pixel_centers else weights @ np.eye(old)[pixels.clip(0, old - 1)]
+    return weights / weights.sum(1, keepdims=True)
+
+
 def resize(x, sizes, method, align_corners=False, half_pixel_centers=False):
     def weights(old, new):
         rows = np.arange(new)
@@ -133,6 +146,8 @@ def resize(x, sizes, method, align_corners=False, half_pixel_centers=False):
             centres = rows * (old - 1) / max(new - 1, 1)
         else:
             centres = (rows + 0.5) * old / new - 0.5 if half_pixel_centers else rows * old / new
+        if method == "bicubic":
+            return cubic_weights(centres, old, half_pixel_centers)
         if method == "nearest":
             return np.eye(old)[(centres + 0.5 * (align_corners or half_pixel_centers) + 1e-9).astype(int)]
         return np.maximum(1 - abs(centres.clip(0, old - 1)[:, None] - np.arange(old)), 0)
@@ -226,11 +241,11 @@ POOL_CLASSES = [Case(IMAGE, kernel_size=2, strides=2), Case(IMAGE, kernel_size=(
 INTERPOLATIONS = [
     *(
         Case(IMAGE, size, mode=mode)
-        for mode in ("nearest", "nearest-exact", "bilinear", "area")
+        for mode in ("nearest", "nearest-exact", "bilinear", "bicubic", "area")
         for size in ((14, 12), (3, 11))
     ),
     Case(WIDE_IMAGE, (9, 1), mode="bilinear", align_corners=True),
-    Case(WIDE_IMAGE, scale_factor=1.5),
+    Case(X(1, 19, 4, 6), scale_factor=1.5),
     Case(X(2, 3, 5), 8, mode="linear"),
     Case(X(1, 2, 2, 3, 4), (3, 5, 2), mode="trilinear"),
     Case(X(1, 2, 2, 3, 4), 5),
@@ -278,9 +293,9 @@ OPS = [
         errors=[
             Bad(ValueError, Case(IMAGE, X(4, 3, 3, 3), out_channel=5, kernel_size=3), "(4, 3, 3, 3)"),
             Bad(
-                NotImplementedError,
-                Case(IMAGE, X(4, 3, 3, 3), out_channel=4, kernel_size=3, data_format="NHWC"),
-                "NHWC",
+                ValueError,
+                Case(IMAGE, X(4, 3, 3, 3), out_channel=4, kernel_size=3, data_format="HWCN"),
+                "HWCN",
             ),
         ],
     ),
@@ -320,6 +335,7 @@ OPS = [
         "interpolate",
         interpolate,
         INTERPOLATIONS,
+        also=["upsample"],
         errors=[
             Bad(ValueError, Case(IMAGE), "None"),
             Bad(ValueError, Case(IMAGE, (2, 2, 2)), "(2, 2, 2)"),
@@ -327,7 +343,6 @@ OPS = [
             Bad(ValueError, Case(IMAGE, 2, mode="linear"), "(2, 3, 7, 6)"),
             Bad(ValueError, Case(IMAGE, 2, align_corners=True), "nearest"),
             Bad(ValueError, Case(X(1, 1, 0, 2), 2)),
-            Bad(NotImplementedError, Case(IMAGE, 2, mode="bicubic"), "bicubic"),
         ],
     ),
     Op(

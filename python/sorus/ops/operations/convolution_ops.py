@@ -23,10 +23,11 @@ from sorus.ops._windows import (
     from_format,
     padding_by_mode,
     padding_sides,
+    spans_of,
     spatial,
     to_format,
 )
-from sorus.ops.convolution import convolve_transposed, deformed_patches
+from sorus.ops.convolution import deformed_patches
 from sorus.ops.image_layout import quotient
 from sorus.ops.primitive import Primitive, configurable
 
@@ -106,13 +107,12 @@ def _same_sides(sizes: Sequence[int], spans: Sequence[int], steps: Sequence[int]
     return tuple(total // 2 for total in totals), tuple(total - total // 2 for total in totals)
 
 
-def _spans(kernel: Sequence[int], gaps: Sequence[int]) -> list[int]:
-    return [(size - 1) * gap + 1 for size, gap in zip(kernel, gaps, strict=True)]
-
-
 @configurable
 class Conv2DBackpropInput(Primitive):
-    """The gradient of `Conv2D` by an input of shape `input_size`. A `pad_list` overrides the other padding."""
+    """The gradient of `Conv2D` by an input of shape `input_size`. A `pad_list` overrides the other padding.
+
+    The weight's shape overrides `out_channel` and `kernel_size`.
+    """
 
     out_channel: int
     kernel_size: Ints
@@ -129,9 +129,8 @@ class Conv2DBackpropInput(Primitive):
         require_default("mode", self.mode, 1)
         layout, shape = self.data_format, per_axis(input_size, 4, "input_size")
         x, kernel = from_format(dout, layout, 2, "dout"), from_format(weight, layout, 2, "weight")
-        require_shape(kernel, "weight", (*kernel.shape[:2], *spatial(self.kernel_size, 2, "kernel_size")))
         steps, gaps = spatial(self.stride, 2, "stride", layout), spatial(self.dilation, 2, "dilation", layout)
-        sizes, spans = shape[2:] if layout == "NCHW" else shape[1:3], _spans(kernel.shape[2:], gaps)
+        sizes, spans = shape[2:] if layout == "NCHW" else shape[1:3], spans_of(kernel.shape[2:], gaps)
         sides = padding_sides(self.pad_list, 2) if self.pad_list else padding_by_mode(self.pad_mode, self.pad, 2)
         before, after = _same_sides(sizes, spans, steps) if isinstance(sides, str) else sides
         extra = [sizes[i] + before[i] + after[i] - spans[i] - (x.shape[2 + i] - 1) * steps[i] for i in (0, 1)]
@@ -143,7 +142,7 @@ class Conv2DBackpropInput(Primitive):
                 return image
         raise error(
             ShapeError,
-            f"an input of shape {shape} and a weight of shape {weight.shape} do not convolve to the shape {dout.shape}.",
+            f"an input of shape {shape} and a weight of shape {weight.shape} do not give the shape {dout.shape}.",
         )
 
 
@@ -172,10 +171,10 @@ class Conv3DTranspose(Primitive):
         x, kernel = from_format(dout, self.data_format, 3, "dout"), from_format(weight, self.data_format, 3, "weight")
         each = quotient(self.out_channel, as_int(self.group, "group", at_least=1), "'out_channel'")
         require_shape(kernel, "weight", (self.in_channel, each, *spatial(self.kernel_size, 3, "kernel_size")))
-        sides = padding_by_mode(self.pad_mode, self.pad, 3)
-        image = convolve_transposed(
-            3, x, kernel, bias, self.stride, sides, self.output_padding, self.group, self.dilation
-        )
+        window = self.pad_mode, self.pad, self.stride, self.dilation, self.group, self.output_padding
+        image = F.conv3d_transpose(x, kernel, *window)
+        if bias is not None:
+            image = image + require_shape(bias, "bias", (self.out_channel,))[:, None, None, None]
         return to_format(image, self.data_format)
 
 

@@ -101,8 +101,6 @@ class NMSWithMask(Primitive):
     def __call__(self, bboxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         order = _core.sort(require_boxes(bboxes, "bboxes", 5)[:, 4], 0, True)[1]
         rows = _core.gather(bboxes, [order], 0)
-        first, second = rows[:, :2], rows[:, 2:4]
-        rows = _core.concat([_core.minimum(first, second), _core.maximum(first, second), rows[:, 4:]], 1)
         stays = _core.suppress(rows[None, :, :4], self.iou_threshold, False)[0]
         return rows, _core.arange(0, len(rows), 1, int32), stays
 

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sorus import _core
-from sorus.common.dtype import Type, int64
 from sorus.ops import functional as F
 from sorus.ops._arguments import (
     Ints,
     as_int,
-    choose,
     require_rank,
-    require_shape,
-    require_tensor,
 )
 from sorus.ops.image_layout import Margins, quotient, rearranged
 from sorus.ops.primitive import Primitive, configurable, plain
@@ -107,34 +102,7 @@ class BatchToSpace(Primitive):
 BatchToSpaceNDV2 = plain("BatchToSpaceNDV2", F.batch_to_space_nd)
 
 
-@configurable
-class _Reformat(Primitive):
-    src_format: str = "NHWC"
-    dst_format: str = "NCHW"
-
-    def _places(self, axes: str, among: str, dtype: Type) -> Tensor:
-        for name in ("src_format", "dst_format"):
-            choose(name, getattr(self, name), dict.fromkeys(("NHWC", "NCHW")))
-        return _core.stack([_core.full((), among.index(axis), dtype) for axis in axes], 0)
-
-
-class DataFormatDimMap(_Reformat):
-    """Where the given axes of `src_format` lie in `dst_format`."""
-
-    def __call__(self, input_x: Tensor) -> Tensor:
-        places = self._places(self.src_format, self.dst_format, require_tensor(input_x, "input_x").dtype)
-        return _core.gather(places, [input_x % 4], 0)
-
-
-class DataFormatVecPermute(_Reformat):
-    """Reorders four values, or four pairs, from `src_format` to `dst_format`."""
-
-    def __call__(self, input_x: Tensor) -> Tensor:
-        require_shape(input_x, "input_x", (4, 2)[: require_rank(input_x, "input_x", 1, 2).ndim])
-        return _core.gather(input_x, [self._places(self.dst_format, self.src_format, int64)], 0)
-
-
 __all__ = [
-    "BatchToSpace", "BatchToSpaceND", "BatchToSpaceNDV2", "ChannelShuffle", "DataFormatDimMap", "DataFormatVecPermute",
+    "BatchToSpace", "BatchToSpaceND", "BatchToSpaceNDV2", "ChannelShuffle",
     "DepthToSpace", "SpaceToBatch", "SpaceToBatchND", "SpaceToDepth",
 ]  # fmt: skip

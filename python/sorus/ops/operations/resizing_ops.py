@@ -87,7 +87,7 @@ class ResizeBicubic(_Resize):
     def __call__(self, images: Tensor, size: Shape) -> Tensor:
         coordinates = _coordinates(self.align_corners, self.half_pixel_centers)
         require_floating(require_rank(images, "images", 4), "images")
-        return resize_cubic(images, per_axis(size, 2, "size"), coordinates, drop_outside=self.half_pixel_centers)
+        return resize_cubic(images, per_axis(size, 2, "size"), coordinates, (), tabulated=True)
 
 
 @configurable
@@ -238,7 +238,7 @@ class CropAndResize(Primitive):
 
 @configurable
 class ExtractGlimpse(Primitive):
-    """A window of `size` around one [y, x] in each NHWC image. Noise like the image's values fills what lies outside."""
+    """A window of `size` around one [y, x] in each NHWC image. Noise like the image's values fills the outside."""
 
     centered: bool = True
     normalized: bool = True
