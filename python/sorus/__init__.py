@@ -25,9 +25,15 @@ from sorus.autodiff import vjp as vjp
 from sorus.autodiff import vmap as vmap
 from sorus.autodiff.function import _Function as _Function
 from sorus.common import *  # noqa: F403
+from sorus.common.dtype import bool as bool
+from sorus.common.dtype import float as float
+from sorus.common.dtype import int as int
 from sorus.common.generator import seed as seed
+from sorus.context import COMPATIBLE as COMPATIBLE
 from sorus.context import GRAPH_MODE as GRAPH_MODE
+from sorus.context import LAX as LAX
 from sorus.context import PYNATIVE_MODE as PYNATIVE_MODE
+from sorus.context import STRICT as STRICT
 from sorus.context import get_context as get_context
 from sorus.context import get_current_device as get_current_device
 from sorus.context import set_context as set_context

@@ -28,9 +28,15 @@ Tensor gelu_tanh_curvature(const Tensor& x) {
   return s * (1 - s) * (2 * slope + x * ((1 - 2 * s) * square(slope) + 6 * kGeluCubic * x));
 }
 
+/// The sign of a complex number moves only across its own direction.
+Tensor turning_part(const Tensor& g, const Tensor& x) {
+  const Tensor direction = sign(x);
+  return make_complex(0, imag(direction * g) / select(equal(x, 0), 1, abs(x))) * conj(direction);
+}
+
 /// Ties share the gradient.
 Tensor where_greater(const Tensor& g, const Tensor& a, const Tensor& b) {
-  return select(equal(a, b), g * 0.5, select(less(a, b), 0, g));
+  return select(equal(a, b), is_integer(g.dtype()) ? trunc_div(g, 2) : g * 0.5, select(less(a, b), 0, g));
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -44,7 +50,7 @@ Tensor where_greater(const Tensor& g, const Tensor& a, const Tensor& b) {
 constexpr auto kRules = std::to_array<ElementRule>({
     {Neg, Domain::Number, {PARTIAL(0, -g)}},
     {Abs, Domain::Any, {PARTIAL(kX, g * conj(sign(p.x)))}, Result::RealPart},
-    {Sign, Domain::Any},
+    {Sign, Domain::Any, {PARTIAL(kX, is_complex(p.x.dtype()) ? turning_part(g, p.x) : Tensor())}},
     {Square, Domain::Any, {PARTIAL(kX, g * p.x * 2)}},
     {Reciprocal, Domain::Analytic, {PARTIAL(kOut, -g * square(p.out))}},
     {Sqrt, Domain::Analytic, {PARTIAL(kOut, g / (p.out * 2))}},

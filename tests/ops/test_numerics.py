@@ -59,7 +59,31 @@ def test_float32_remainders_are_exact():
     x, y = (rng.normal(size=4000).astype(np.float32) * 10 ** rng.integers(-5, 5, 4000).astype(np.float32) for _ in "xy")
     y[:3] = np.inf, 0, np.nan
     with np.errstate(invalid="ignore"):
-        np.testing.assert_array_equal(ops.fmod(ms.Tensor(x), ms.Tensor(y)).asnumpy(), np.fmod(x, y))
+        for op, reference in ((ops.fmod, np.fmod), (ops.remainder, np.remainder)):
+            np.testing.assert_array_equal(op(ms.Tensor(x), ms.Tensor(y)).asnumpy(), reference(x, y))
+        np.testing.assert_allclose(ops.floor_divide(ms.Tensor(x), ms.Tensor(y)).asnumpy()[2:], x[2:] // y[2:], 3e-7)
+
+
+def test_float32_powers_are_rounded_once():
+    x, y = np.linspace(-9, 9, 181, dtype=np.float32)[:, None], np.arange(-60, 60, 0.5, dtype=np.float32)
+    with np.errstate(all="ignore"):
+        wanted = (x.astype(np.float64) ** y).astype(np.float32)
+    np.testing.assert_allclose(ops.pow(ms.Tensor(x), ms.Tensor(y)).asnumpy(), wanted, rtol=1.2e-7, atol=1e-44)
+
+
+def test_special_functions_of_large_arguments():
+    a = np.array([[6e4], [1e6], [1e10]])
+    x = a + np.sqrt(a) * np.array([-3, -1, 0, 0.5, 3])
+    np.testing.assert_allclose(ops.igamma(ms.Tensor(a), ms.Tensor(x)).asnumpy(), special.gammainc(a, x), 1e-9)
+    np.testing.assert_allclose(ops.igammac(ms.Tensor(a), ms.Tensor(x)).asnumpy(), special.gammaincc(a, x), 1e-9)
+    s, q = np.array([[2.0], [3.0]]), np.array([-0.25, -7.6])
+    np.testing.assert_allclose(ops.zeta(ms.Tensor(s), ms.Tensor(q)).asnumpy(), special.zeta(s, q), 1e-12)
+    assert ops.zeta(2, ms.Tensor(-1e12 - 0.5, ms.float64)).item() == pytest.approx(np.pi**2)
+
+
+def test_the_gradient_of_an_integer_maximum_keeps_its_dtype():
+    x, y = ms.Tensor([1, 5], ms.uint16), ms.Tensor([2, 3], ms.uint16)
+    assert [each.tolist() for each in ms.grad(ops.maximum, (0, 1))(x, y)] == [[0, 1], [1, 0]]
 
 
 @pytest.mark.parametrize("exponent", [0.5, -0.5, -1, -2, 3])
@@ -110,6 +134,16 @@ def test_gradients_pass_through_vmap(wrap):
         return ops.softsign(ops.lgamma(row))
 
     np.testing.assert_allclose(wrap(ms.grad(ms.vmap(function)))(x).asnumpy(), ms.grad(function)(x).asnumpy())
+
+
+def test_a_zero_factor_has_its_gradient_under_vmap_too():
+    x, y = ms.Tensor([0.0, 0.0]), ms.Tensor([4.0, 0.0])
+    assert ms.vmap(ms.grad(ops.xlogy))(x, y).tolist() == pytest.approx([np.log(4), 0])
+    assert ms.vmap(ms.grad(ops.xdivy))(x, y).tolist() == [0.25, 0]
+
+
+def test_the_dtypes_that_are_named_like_builtins():
+    assert (ms.bool, ms.int, ms.float) == (ms.bool_, ms.int32, ms.float32)
 
 
 def test_an_unsound_formula_is_refused():

@@ -158,4 +158,6 @@ def either(first: Any, second: Any, default: Any = None) -> Any:
 
 def scaled(other: Operand, alpha: float) -> Operand:
     """The second operand of an addition or subtraction that takes an `alpha`."""
-    return other if alpha == 1 else other * alpha
+    if alpha == 1:
+        return other
+    return other * alpha if isinstance(other, (int, float, complex)) else _core.mul(other, alpha)

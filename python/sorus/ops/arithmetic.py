@@ -330,11 +330,11 @@ def _require_a_bound(low: Operand | None, high: Operand | None) -> None:
 
 
 def _raised(x: Term, low: Term) -> Term:
-    return where((x < low) | low.isnan(), low, x)
+    return where(x >= low, x, x.maximum(low))
 
 
 def _lowered(x: Term, high: Term) -> Term:
-    return where((x > high) | high.isnan(), high, x)
+    return where(x <= high, x, x.minimum(high))
 
 
 _at_least = formula(_raised, lambda g, x, low: where(x < low, 0, g), keeps_integers=True)

@@ -10,6 +10,7 @@ from sorus._errors import error
 from sorus.common.dtype import Type, bfloat16, complex128, float16, float32, float64, uint8
 from sorus.ops._arguments import Operand, as_number, is_tensor, require_tensor
 from sorus.ops._formula import Term, formula, where
+from sorus.ops.arithmetic import cast
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -62,20 +63,24 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1)
     return _addcdiv(input, tensor1, tensor2, _factor(value, _core.result_type(input, 1.0)))
 
 
-def _unless_idle(x: Term, y: Term) -> Term:
-    """`y`, or 1 where `x` is zero and so `y` does not count. NaN always counts."""
-    return where(x.equal(0) & y.equal(y), 1, y)
+def _safe_for_log(x: Term, y: Term) -> Term:
+    """`y`, or 1 where `x` is zero and `y` is not positive or is infinite. Unlike `<=`, it takes complex numbers."""
+    return where(x.equal(0) & (y.abs().equal(-y) | y.isinf()), 1, y)
+
+
+def _safe_divisor(x: Term, y: Term) -> Term:
+    return where(x.equal(0) & (y.equal(0) | y.not_equal(y)), math.inf, y)
 
 
 _xlogy = formula(
-    lambda x, y: x * _unless_idle(x, y).log(),
-    lambda g, x, y: g * where(x.equal(0) & (y <= 0), 1, y).log(),
-    lambda g, x, y: g * x / where(x.equal(0) & y.equal(0), 1, y),
+    lambda x, y: x * _safe_for_log(x, y).log(),
+    lambda g, x, y: g * _safe_for_log(x, y).log(),
+    lambda g, x, y: g * x / _safe_for_log(x, y),
 )
 _xdivy = formula(
-    lambda x, y: x / where(x.equal(0), 1, y),
-    lambda g, x, y: g / where(x.equal(0) & y.equal(0), math.inf, y),
-    lambda g, x, y: -g * x / where(x.equal(0) & y.equal(0), 1, y).square(),
+    lambda x, y: x / _safe_divisor(x, y),
+    lambda g, x, y: g / _safe_divisor(x, y),
+    lambda g, x, y: -g * (x / _safe_divisor(x, y)) / _safe_divisor(x, y),
 )
 
 
@@ -156,9 +161,10 @@ def exp2(input: Tensor) -> Tensor:
 def ldexp(x: Tensor, other: Tensor) -> Tensor:
     """`x * 2 ** other`."""
     dtype = _core.result_type(_core.full((), 1, _core.result_type(x, other)), 1.0)
+    if _core.result_type(other, 1.0).is_complex:
+        return _core.mul(x, _core.pow(2, other))
     # In float32 the power alone can overflow where the product does not.
-    power = _core.pow(_core.full((), 2, complex128 if dtype.is_complex else float64), other)
-    return _core.cast(_core.mul(x, power), dtype)
+    return _core.cast(_core.mul(x, _core.exp2(cast(other, float64))), dtype)
 
 
 def float_power(input: Operand, exponent: Operand) -> Tensor:
@@ -217,7 +223,7 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
 
 
 _replace_nonfinite = formula(
-    lambda x, nan, high, low: where(x.isfinite(), x, where(x > 0, high, where(x < 0, low, nan))),
+    lambda x, nan, high, low: where(x.abs() < math.inf, x, where(x > 0, high, where(x < 0, low, nan))),
     lambda g, x, nan, high, low: where(x.isfinite(), g, 0),
 )
 

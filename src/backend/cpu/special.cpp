@@ -15,6 +15,7 @@ namespace {
 
 namespace eigen = Eigen::numext;
 
+constexpr int64_t kTile = 512;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -26,6 +27,25 @@ double inverse_erf(double x) {
   return std::copysign(root, x);
 }
 
+/// A polynomial in `-log(1 - x * x)`, which was fitted by least squares on [0, 5]. The far tails take the long way.
+void inverse_erf_tile(void* out, const void* a, const void* /*b*/, const void* /*c*/, int64_t count) {
+  constexpr std::array kFit{-8.73983097e-09F, 2.32858445e-08F,  4.65428730e-07F,  -3.46335617e-06F, -4.95974350e-06F,
+                            2.18346915e-04F,  -1.25274842e-03F, -4.17738976e-03F, 2.46640289e-01F,  1.50140936e+00F};
+  const auto* x = static_cast<const float*>(a);
+  auto* z = static_cast<float*>(out);
+  std::array<float, kTile> logs;
+  for (int64_t i = 0; i < count; ++i) z[i] = (1 - x[i]) * (1 + x[i]);
+  find_tile(ElementOp::Log, DType::Float32)(logs.data(), z, nullptr, nullptr, count);
+  for (int64_t i = 0; i < count; ++i) {
+    float ratio = kFit[0];
+    for (size_t k = 1; k < kFit.size(); ++k) ratio = ratio * (-logs[i] - 2.5F) + kFit[k];
+    z[i] = ratio * x[i];
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    if (logs[i] < -5) z[i] = static_cast<float>(inverse_erf(x[i]));
+  }
+}
+
 /// `scaled * exp(|x|)`, which overflows only where the result does.
 double grown(double scaled, double x) {
   const double half = std::exp(std::abs(x) / 2);
@@ -35,13 +55,24 @@ double grown(double scaled, double x) {
 /// For the functions that exist only from zero on.
 double unless_negative(double value, double x) { return x >= 0 ? value : kNan; }
 
+double hurwitz_zeta(double s, double q) {
+  if (std::isnan(s) || std::isnan(q) || s < 1) return kNan;
+  if (s == 1 || (q <= 0 && q == std::floor(q))) return kInfinity;
+  if (q > 0) return eigen::zeta(s, q);
+  if (s != std::floor(s)) return kNan;
+  // Reflected, because summing the negative terms one by one could take for ever.
+  const double part = q - std::floor(q);
+  const double negatives = eigen::zeta(s, std::ceil(q) - q) - eigen::zeta(s, 1 - q);
+  return eigen::zeta(s, part) + (std::fmod(s, 2) == 0 ? negatives : -negatives);
+}
+
 double polygamma(double order, double x) {
   if (order == 0) return x == 0 ? std::copysign(kInfinity, -x) : (x == kInfinity ? x : eigen::digamma(x));
   if (x == kInfinity) return 0;
   if (std::isnan(x)) return x;
   const double sign = std::fmod(order, 2) == 0 ? -1 : 1;
   if (x <= 0 && x == std::floor(x)) return sign * kInfinity;
-  if (order != 1) return sign * std::tgamma(order + 1) * eigen::zeta(order + 1, x);
+  if (order != 1) return sign * std::tgamma(order + 1) * hurwitz_zeta(order + 1, x);
 
   // Digamma's derivative is common enough for a series without powers.
   if (x < 0)
@@ -53,9 +84,21 @@ double polygamma(double order, double x) {
   return sum + (1 + 0.5 / x + r * tail) / x;
 }
 
-double hurwitz_zeta(double s, double q) {
-  if (std::isnan(s) || std::isnan(q) || s < 1) return kNan;
-  return q <= 0 && q == std::floor(q) ? kInfinity : eigen::zeta(s, q);
+/// The regularised incomplete gamma function: the part of the integral above `x` if `upper`, and else below it.
+double incomplete_gamma(double a, double x, bool upper) {
+  if (!(a >= 0 && x >= 0) || (a == x && (a == 0 || a == kInfinity))) return kNan;
+  if (a == 0 || x == kInfinity) return upper ? 0 : 1;
+  if (x == 0 || a == kInfinity) return upper ? 1 : 0;
+  const double excess = (x - a) / a;
+  if (a < 5e4 || std::abs(excess) > 0.2) return std::clamp(upper ? eigen::igammac(a, x) : eigen::igamma(a, x), 0., 1.);
+
+  // Eigen's series would stop before it converges. This is Temme's uniform expansion (DLMF 8.12).
+  const double eta = std::copysign(std::sqrt(2 * (excess - std::log1p(excess))), excess);
+  const double first = -1. / 3 + eta * (1. / 12 + eta * (-2. / 135 + eta * (1. / 864 + eta / 2835)));
+  const double second = -1. / 540 - eta / 288;
+  const double rest = std::exp(-a * eta * eta / 2) * kNormalDensityAtZero / std::sqrt(a) * (first + second / a);
+  const double side = upper ? 1 : -1;
+  return std::erfc(side * eta * std::sqrt(a / 2)) / 2 + side * rest;
 }
 
 template <class T>
@@ -105,10 +148,10 @@ TileFunction real_loop(Special function) {
     CASE(Exp2, T, std::exp2(x));
     CASE(Lgamma, double, eigen::lgamma(x));
     CASE(Erfinv, double, std::abs(x) <= 1 ? inverse_erf(x) : kNan);
-    CASE(BesselI0, double, grown(eigen::bessel_i0e(x), x));
-    CASE(BesselI0e, double, eigen::bessel_i0e(x));
-    CASE(BesselI1, double, grown(eigen::bessel_i1e(x), x));
-    CASE(BesselI1e, double, eigen::bessel_i1e(x));
+    CASE(BesselI0, T, grown(eigen::bessel_i0e(x), x));
+    CASE(BesselI0e, T, eigen::bessel_i0e(x));
+    CASE(BesselI1, T, grown(eigen::bessel_i1e(x), x));
+    CASE(BesselI1e, T, eigen::bessel_i1e(x));
     CASE(BesselJ0, double, ::j0(x));
     CASE(BesselJ1, double, ::j1(x));
     CASE(BesselY0, double, ::y0(x));
@@ -119,9 +162,9 @@ TileFunction real_loop(Special function) {
     CASE(BesselK1e, double, unless_negative(eigen::bessel_k1e(x), x));
     CASE(Polygamma, double, polygamma(x, y));
     CASE(Zeta, double, hurwitz_zeta(x, y));
-    CASE(Igamma, double, eigen::igamma(x, y));
-    CASE(Igammac, double, eigen::igammac(x, y));
-    CASE(Betainc, double, eigen::betainc(x, y, z));
+    CASE(Igamma, double, incomplete_gamma(x, y, false));
+    CASE(Igammac, double, incomplete_gamma(x, y, true));
+    CASE(Betainc, double, x > 0 && y > 0 ? eigen::betainc(x, y, z) : kNan);
     CASE(Hypot, T, hypotenuse(x, y));
     CASE(Copysign, T, std::copysign(x, y));
     CASE(NextAfter, T, next_after(x, y));
@@ -143,6 +186,7 @@ TileFunction integer_loop(Special function) {
 #undef CASE
 
 TileFunction find_loop(Special function, DType dtype) {
+  if (function == Special::Erfinv && dtype == DType::Float32) return inverse_erf_tile;
   return visit_dtype(dtype, [&]<class T>() -> TileFunction {
     if constexpr (std::is_floating_point_v<T>) return real_loop<T>(function);
     if constexpr (kIsHalf<T>) return loop_of<T>([](T x, T y, T /*z*/) { return next_after(x, y); });
@@ -159,7 +203,6 @@ TileReaders readers_for(TensorSpan inputs, const Tensor& out) {
 }
 
 void special(const Call& call, TensorSpan outputs) {
-  constexpr int64_t kTile = 512;
   const Tensor& out = outputs[0];
   const TileFunction loop = find_loop(call.attrs.as<Special>(), out.dtype());
   const TileReaders readers = readers_for(call.inputs, out);

@@ -26,12 +26,7 @@ T quotient(T x, T y) {
 /// With the sign of x.
 template <class T>
 T truncated_remainder(T x, T y) {
-  if constexpr (std::is_same_v<T, float>) {
-    // With a small quotient, every step is exact in double precision, and far quicker than the library's loop.
-    const double ratio = static_cast<double>(x) / y;
-    if (!(std::abs(ratio) < 0x1p23) || std::isinf(y)) return std::fmod(x, y);
-    return std::copysign(static_cast<float>(x - static_cast<int32_t>(ratio) * static_cast<double>(y)), x);
-  } else if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (std::is_floating_point_v<T>) {
     return std::fmod(x, y);
   } else {
     return y == 0 || (is_negative(y) && y == static_cast<T>(-1)) ? T(0) : static_cast<T>(x % y);
