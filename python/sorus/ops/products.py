@@ -78,11 +78,10 @@ def _times(x: Tensor, factor: Operand, argument: str) -> Tensor:
 
 def _accumulated(start: Tensor, product: Tensor, beta: Operand, alpha: Operand) -> Tensor:
     """`beta * start + alpha * product`. A `beta` of zero discards even NaN."""
-    if broadcast_shapes(require_tensor(start).shape, product.shape) != product.shape:
-        raise error(ShapeError, f"the shape {start.shape} does not broadcast to the product's, {product.shape}.")
+    require_tensor(start)
     product = _times(product, alpha, "alpha")
     if not is_tensor(beta) and as_number(beta, "beta") == 0:
-        return _core.cast(product, _core.result_type(start, product))
+        return _core.full(start.shape, 0, start.dtype) + product
     return _times(start, beta, "beta") + product
 
 
@@ -225,6 +224,6 @@ def ger(input: Tensor, vec2: Tensor) -> Tensor:
 
 
 __all__ = [
-    "addbmm", "addmm", "addmv", "addr", "adjoint", "baddbmm", "batch_dot", "bias_add", "bidense", "bmm", "cross", "dense",
-    "dot", "ger", "inner", "kron", "matmul", "mm", "mv", "outer", "tensor_dot", "vecdot",
+    "addbmm", "addmm", "addmv", "addr", "adjoint", "baddbmm", "batch_dot", "bias_add", "bidense", "bmm", "cross",
+    "dense", "dot", "ger", "inner", "kron", "matmul", "mm", "mv", "outer", "tensor_dot", "vecdot",
 ]  # fmt: skip

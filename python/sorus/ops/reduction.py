@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from sorus import _core
 from sorus.common.dtype import Type, bool_, int8, int16, int32, int64, uint8, uint16, uint32
 from sorus.ops._arguments import Axes, all_if_empty, as_number, require_tensor
-from sorus.ops.norms import norm as norm
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor

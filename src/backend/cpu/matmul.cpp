@@ -1,3 +1,6 @@
+#include <vector>
+
+#include "backend/cpu/eigen/product.h"
 #include "backend/cpu/gemm.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/matmul_half.h"
@@ -9,7 +12,7 @@
 namespace sorus::cpu {
 namespace {
 
-/// Adds to `c`. Tuned for nothing: float32 has `gemm`.
+/// Adds to `c`. Large products in double precision go to Eigen, and float32 has `gemm`.
 template <class T>
 void multiply(const Tensor& a, const T* a_data, const Tensor& b, const T* b_data, T* c) {
   const int64_t depth = b.size(-2);
@@ -17,6 +20,14 @@ void multiply(const Tensor& a, const T* a_data, const Tensor& b, const T* b_data
   const int64_t down = a.strides()[a.rank() - 2];
   const int64_t across = a.strides().back();
   parallel_for(a.size(-2), columns * depth, [&](int64_t first, int64_t last) {
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, dense::Complex>) {
+      if (const int64_t rows = last - first; std::min({rows, columns, depth}) >= 8) {
+        std::vector<T> left(rows * depth);
+        for (int64_t i = 0; i < rows; ++i) copy_row(&left[i * depth], 1, a_data + (first + i) * down, across, depth);
+        return dense::add_product<T>({left.data(), rows, depth}, {const_cast<T*>(b_data), depth, columns},
+                                     {c + first * columns, rows, columns});
+      }
+    }
     for (int64_t i = first; i < last; ++i) {
       T* __restrict sums = c + i * columns;
       for (int64_t k = 0; k < depth; ++k) {

@@ -184,7 +184,7 @@ PRODUCTS = [
         accumulating(np.matmul),
         [Case(X(3), TALL, SQUARE, beta=2, alpha=-3), Case(TALL, TALL, SQUARE, beta=0)],
         RINGS,
-        errors=[Bad(ValueError, Case(SQUARES, SQUARE, SQUARE), "(2, 3, 3)", "broadcast")],
+        errors=[Bad(ValueError, Case(TALL, SQUARE, SQUARE), "(4, 3)", "broadcast")],
     ),
     Op("addmv", accumulating(np.matmul), [Case(X(4), TALL, X(3), alpha=2)], RINGS),
     Op("addr", accumulating(np.outer), [Case(TALL, X(4), X(3), beta=2)], RINGS),
