@@ -72,7 +72,7 @@ Ref<Variable> variable_over(const Array& array, bool is_writable) {
     layout.offset -= std::min<int64_t>(reach, 0);
   }
   const auto width = static_cast<int64_t>(size_of(dtype));
-  auto* lowest = static_cast<std::byte*>(const_cast<void*>(array.data())) - layout.offset * width;
+  auto* lowest = const_cast<std::byte*>(static_cast<const std::byte*>(array.data())) - layout.offset * width;
   const bool is_aligned = reinterpret_cast<uintptr_t>(lowest) % size_of(real_type(dtype)) == 0;
   const Tensor memory = is_writable && is_aligned
                             ? Tensor(dtype, Layout::row_major({span}),

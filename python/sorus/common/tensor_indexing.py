@@ -23,8 +23,8 @@ from sorus.ops._arguments import (
     choose,
     either,
     require_rank,
+    require_shape,
     require_tensor,
-    scaled,
 )
 
 if TYPE_CHECKING:
@@ -38,19 +38,16 @@ def _within(indices: Tensor, length: int, mode: str, lowest: int) -> Tensor:
     return _core.mod(indices, length) if mode == "wrap" else F.clamp(indices, lowest, length - 1)
 
 
-def merged_along(x: Tensor, dim: int, index: Tensor, source: Tensor, mode: str) -> Tensor:
-    """A copy of `x` in which entry `index[i]` of an axis is "set" to entry `i` of `source`, or has it added."""
-    if x.ndim == 0:
-        return _core.reshape(merged_along(x.ravel(), dim, index, require_tensor(source, "source").ravel(), mode), ())
+def entry_indices(x: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Tensor]:
+    """The indices for a scatter along one axis, once `source` is found to have an entry for each."""
     axis, places = as_axis(dim, x.ndim, "dim"), require_rank(index, "index", 0, 1).ravel()
-    wanted = (*x.shape[:axis], places.size, *x.shape[axis + 1 :])
-    if require_tensor(source, "source").shape != wanted:
-        raise error(ValueError, f"the values must have shape {wanted}, but got {source.shape}.")
-    return _core.scatter(x, (places,), source, axis, mode)
+    require_shape(source, "source", (*x.shape[:axis], places.size, *x.shape[axis + 1 :]))
+    return (places,)
 
 
 def _pytorch_index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Tensor:
-    return merged_along(x, dim, index, require_tensor(scaled(require_tensor(source, "source"), alpha)), "add")  # type: ignore[arg-type]
+    places = entry_indices(x, dim, index, source)
+    return scattering.merged(x, places, source if alpha == 1 else source * alpha, "add", dim)
 
 
 def _pytorch_scatter_add(x: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:

@@ -34,6 +34,7 @@ class LinearAlgebraMethods:
     addbmm = method(F.addbmm)
     baddbmm = method(F.baddbmm)
     matrix_power = method(F.matrix_power)
+    adjoint = method(F.adjoint)
     norm = method(F.norm)
     renorm = method(F.renorm)
     cov = method(F.cov)

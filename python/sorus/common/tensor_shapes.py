@@ -61,6 +61,9 @@ class ShapeMethods:
     rot90 = method(F.rot90)
     diff = method(F.diff)
     diagflat = method(F.diagflat)
+    fold = method(F.fold)
+    unfold = method(F.unfold)
+    col2im = method(F.col2im)
     triu = method(F.triu)
     tril = method(F.tril)
 

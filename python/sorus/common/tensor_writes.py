@@ -12,9 +12,10 @@ from sorus import _core
 from sorus._errors import error
 from sorus._signatures import advertising, method
 from sorus.common.dtype import bool_
-from sorus.common.tensor_indexing import merged_along
+from sorus.common.tensor_indexing import entry_indices
+from sorus.ops import diagonals, scattering
 from sorus.ops import functional as F
-from sorus.ops._arguments import Operand, as_int, require_tensor
+from sorus.ops._arguments import Operand, require_tensor
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -111,7 +112,8 @@ class WritingMethods:
 
     def fill_diagonal_(self: Tensor, fill_value: float, wrap: bool = False) -> Tensor:
         """Puts `fill_value` on the main diagonal, as `fill_diagonal` does in a copy."""
-        return _updated(self, self.fill_diagonal(fill_value, wrap))
+        diagonals.main_diagonal(self, wrap).fill_(fill_value)
+        return self
 
     def scatter_(
         self: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None, reduce: str = "none"
@@ -125,11 +127,14 @@ class WritingMethods:
 
     def index_add_(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Tensor:
         """Adds `alpha * source` to the entries of an axis that `index` lists."""
-        return _updated(self, self.index_add(as_int(dim, "dim"), index, source, alpha=alpha))
+        places = entry_indices(self, dim, index, source)
+        scattering.merge_into(self, places, source if alpha == 1 else source * alpha, "add", dim)
+        return self
 
     def index_copy_(self: Tensor, dim: int, index: Tensor, tensor: Tensor) -> Tensor:
         """Puts the entries of `tensor` in those of an axis that `index` lists."""
-        return _updated(self, merged_along(self, dim, index, tensor, "set"))
+        scattering.merge_into(self, entry_indices(self, dim, index, tensor), tensor, "set", dim)
+        return self
 
     def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
         """Puts `value` in all the entries of an axis that `index` lists."""
@@ -137,4 +142,5 @@ class WritingMethods:
 
     def index_put_(self: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False) -> Tensor:
         """Puts, or adds, `values` at `self[indices]`."""
-        return _updated(self, self.index_put(indices, values, accumulate))
+        scattering.merge_into(self, scattering.positions_of(self, indices), values, "add" if accumulate else "set")
+        return self

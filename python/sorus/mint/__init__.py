@@ -6,12 +6,12 @@
 from typing import TYPE_CHECKING
 
 from sorus._compat.missing import gathered_names, missing_names
-from sorus.mint._arrays import *  # noqa: F403
-from sorus.mint._creation import *  # noqa: F403
-from sorus.mint._elementwise import *  # noqa: F403
-from sorus.mint._networks import *  # noqa: F403
-from sorus.mint._products import *  # noqa: F403
-from sorus.mint._reductions import *  # noqa: F403
+from sorus.mint.arrays import *  # noqa: F403
+from sorus.mint.creation import *  # noqa: F403
+from sorus.mint.elementwise import *  # noqa: F403
+from sorus.mint.networks import *  # noqa: F403
+from sorus.mint.products import *  # noqa: F403
+from sorus.mint.reductions import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = gathered_names(globals())

@@ -31,16 +31,23 @@ def _ranks(rows: Tensor) -> Tensor:
     return _core.scatter_elements(sources, sources, _core.cumsum(steps, 1), 1, "set")
 
 
-def _lexical_ranks(digits: Tensor) -> Tensor:
-    """Ranks the columns of a matrix as words. Each round merges neighbouring rows into one."""
-    count = digits.shape[1]
-    if not digits.size:
-        return _core.full(count, 0, int64)
-    ranks = _ranks(digits)
+def _merged_ranks(ranks: Tensor) -> Tensor:
+    """Ranks the columns of a matrix of ranks as words. Each round merges neighbouring rows into one."""
     while len(ranks) > 1:
         ranks = _core.pad(ranks, (0, 0), (len(ranks) % 2, 0), 0)
-        ranks = _ranks(ranks[::2] * count + ranks[1::2])
-    return ranks[0]
+        ranks = _ranks(ranks[::2] * ranks.shape[1] + ranks[1::2])
+    return ranks
+
+
+def _lexical_ranks(digits: Tensor) -> tuple[Tensor, int]:
+    """Ranks the columns of a matrix as words, and counts the distinct ones. It reads no more rows than that needs."""
+    rows, count = digits.shape
+    ranks, distinct, read = _core.full((1, count), 0, int64), min(count, 1), 0
+    while read < rows and distinct < count:
+        more = _ranks(digits[read : 4 * read + 1])
+        ranks = _merged_ranks(_core.concat((ranks, more), 0)) if read else more
+        distinct, read = _core.item(_core.amax(ranks, None, False)) + 1, 4 * read + 1
+    return ranks[0], distinct
 
 
 def unique(
@@ -58,8 +65,7 @@ def unique(
     x, axis = (_core.reshape(input, -1), 0) if dim is None else (input, as_axis(dim, require_tensor(input).ndim, "dim"))
     length, others = x.shape[axis], [each for each in range(x.ndim) if each != axis]
     digits = _core.reshape(_core.permute(x, (*others, axis)), (math.prod(x.shape[each] for each in others), length))
-    places = _lexical_ranks(_core.stop_gradient(digits))
-    distinct = _core.item(_core.amax(places, None, False)) + 1 if length else 0
+    places, distinct = _lexical_ranks(_core.stop_gradient(digits))
     firsts = _core.scatter(_core.full(distinct, length, int64), (places,), _core.arange(0, length, 1, None), 0, "min")
     results = [_core.gather(x, (firsts,), axis)]
     if return_inverse:

@@ -157,7 +157,7 @@ def unique_consecutive(
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each of 0, 1, 2 and so on occurs in a vector, or the sum of its weights: float32, or else float64."""
     if weights is None:
-        return ops.bincount(input, _core.full(require_tensor(input).shape, 1, int64), minlength)
+        return _core.cast(ops.bincount(input, _core.full(require_tensor(input).shape, 1, float64), minlength), int64)
     is_single = require_tensor(weights, "weights").dtype is float32
     return ops.bincount(input, weights if is_single else _core.cast(weights, float64), minlength)
 
