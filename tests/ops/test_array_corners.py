@@ -86,6 +86,11 @@ def test_skipped_nans_get_no_gradient():
         assert ms.grad(average)(x).tolist() == [0.5, 0, 0.5]
 
 
+def test_the_global_median_of_nothing():
+    assert np.isnan(ops.Median(True)(ops.zeros((2, 0)))[0].item())
+    assert ops.Median(True)(ops.zeros(0, ms.int32))[0].item() == 0
+
+
 def test_quantiles_beside_infinities():
     x = Tensor([-np.inf, 1.0, np.inf])
     assert ops.quantile(x, Tensor([0, 0.25, 0.5, 0.75, 1])).tolist() == [-np.inf, -np.inf, 1, np.inf, np.inf]

@@ -171,7 +171,10 @@ class NthElement(Primitive):
 
 @configurable
 class Median(Primitive):
-    """The middle value along an axis, and its position. With `global_median`: that of all elements, and 0."""
+    """The middle value along an axis, and its position. With `global_median`: that of all elements, and 0.
+
+    The global median of no elements is NaN, or for integers 0.
+    """
 
     global_median: bool = False
     axis: int = 0
@@ -184,6 +187,8 @@ class Median(Primitive):
             return find(x, self.axis, self.keep_dims)
         if self.axis != 0 or self.keep_dims:
             raise error(ValueError, f"a global median takes no axis={self.axis} and keep_dims={self.keep_dims}.")
+        if require_tensor(x, "x").size == 0:
+            x = _core.full((), math.nan if x.dtype.is_floating_point else 0, x.dtype)
         return find(_core.reshape(x, -1))[0], _core.full((), 0, int64)
 
 
