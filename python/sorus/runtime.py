@@ -78,6 +78,9 @@ def default_stream() -> Stream:
     return _default
 
 
+communication_stream = default_stream
+
+
 def current_stream() -> Stream:
     """The stream that was last made current."""
     return _current
@@ -140,14 +143,72 @@ def reset_peak_memory_stats() -> None:
     _core.reset_memory_peaks(True, True)
 
 
+def memory_stats() -> dict[str, int]:
+    """The counts of bytes, by name."""
+    allocated, reserved, most_allocated, most_reserved = _core.memory_usage()
+    return {
+        "total_reserved_memory": reserved, "total_allocated_memory": allocated,
+        "total_idle_memory": reserved - allocated, "max_reserved_memory": most_reserved,
+        "max_allocated_memory": most_allocated,
+    }  # fmt: skip
+
+
+def memory_summary() -> str:
+    """`memory_stats`, as a table."""
+    return "\n".join(f"{name:<24}{count / 2**20:10.1f} MiB" for name, count in memory_stats().items())
+
+
+def set_memory(
+    init_size: str = "2GB",
+    increase_size: str = "2GB",
+    max_size: str = "1024GB",
+    optimize_level: str = "O0",
+    huge_page_reserve_size: str = "0GB",
+) -> None:
+    """Sizes an accelerator's pool of memory. It changes nothing on a CPU."""
+
+
+def set_cpu_affinity(
+    enable_affinity: bool, affinity_cpu_list: object = None, module_to_cpu_dict: object = None, bind_file: object = None
+) -> None:
+    """Pins the threads that feed an accelerator. There are none on a CPU."""
+
+
+def dispatch_threads_num(threads_num: int) -> None:
+    """Counts the threads that feed an accelerator. There are none on a CPU."""
+
+
+def launch_blocking() -> None:
+    """Makes eager ops end before they return, as they always do on a CPU."""
+
+
 def empty_cache() -> None:
     """Gives the system back the memory that no tensor uses."""
     _core.trim_memory()
 
 
 __all__ = [
-    "Event", "Stream", "StreamCtx", "current_stream", "default_stream", "empty_cache", "max_memory_allocated",
-    "max_memory_reserved", "memory_allocated", "memory_reserved", "reset_max_memory_allocated",
-    "reset_max_memory_reserved", "reset_peak_memory_stats", "set_cur_stream", "synchronize",
+    "Event",
+    "Stream",
+    "StreamCtx",
+    "communication_stream",
+    "current_stream",
+    "default_stream",
+    "dispatch_threads_num",
+    "empty_cache",
+    "launch_blocking",
+    "max_memory_allocated",
+    "max_memory_reserved",
+    "memory_allocated",
+    "memory_reserved",
+    "memory_stats",
+    "memory_summary",
+    "reset_max_memory_allocated",
+    "reset_max_memory_reserved",
+    "reset_peak_memory_stats",
+    "set_cpu_affinity",
+    "set_cur_stream",
+    "set_memory",
+    "synchronize",
 ]  # fmt: skip
 __getattr__ = missing_names(__name__)

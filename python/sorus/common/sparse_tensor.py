@@ -24,7 +24,6 @@ class SparseBase:
     """What all formats have. The values of the indices are checked by the ops that use them."""
 
     _index_names: tuple[str, ...] = ("indices",)
-    _shape_name = "shape"
 
     def __init__(self, indices: Tensor, values: Tensor, shape: Any, index_rank: int) -> None:
         if not isinstance(shape, (tuple, list)):
@@ -140,11 +139,11 @@ class SparseBase:
     def __repr__(self) -> str:
         # Within a sparse tensor, MindSpore writes no space before a vector's values and no commas between them.
         parts = [
-            f"{name}=" + re.sub(r"value= ?(.*)", lambda found: "value=" + found[1].replace(",", ""), repr(part))
+            f"{name}=" + re.sub(r"(?s)value= ?(.*)", lambda found: "value=" + found[1].replace(",", ""), repr(part))
             for name in (*self._index_names, "values")
             for part in [getattr(self, name)]
         ]
-        return f"{type(self).__name__}({self._shape_name}={list(self._shape)}, dtype={self.dtype}, {', '.join(parts)})"
+        return f"{type(self).__name__}(shape={list(self._shape)}, dtype={self.dtype}, {', '.join(parts)})"
 
 
 def require_sparse(value: Any, kind: type[_Self], argument: str) -> _Self:
@@ -268,8 +267,6 @@ class CSRTensor(SparseBase):
 class RowTensor(SparseBase):
     """A tensor of which only the rows `indices` are stored, as `values`."""
 
-    _shape_name = "dense_shape"
-
     def __init__(self, indices: Any = None, values: Any = None, shape: Any = None, row_tensor: Any = None) -> None:
         if row_tensor is not None:
             self._copy_from(row_tensor, indices, values, shape)
@@ -286,8 +283,6 @@ class RowTensor(SparseBase):
     def _entries(self) -> Entries:
         return Entries.checked(self._indices[:, None], self._values, self._shape)
 
-
-RowTensorInner = RowTensor
 
 __all__ = ["COOTensor", "CSRTensor", "RowTensor", "SparseTensor"]
 __getattr__ = missing_names(__name__)

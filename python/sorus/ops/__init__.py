@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 import sorus.common  # noqa: F401  # whichever package is asked for first, the loading starts from there
+from sorus._compat.finders import import_submodule
 from sorus._compat.missing import missing_names
 from sorus.ops import functional, operations
 from sorus.ops.functional import *  # noqa: F403
@@ -23,6 +24,7 @@ _BUILT_ON_TENSOR = {
     **dict.fromkeys(("CpuRegOp", "CustomRegOp", "DataType", "RegOp"), "sorus.ops.custom"),
     **dict.fromkeys(("custom_info_register", "op_info_register"), "sorus.ops.custom"),
     **dict.fromkeys(("PrimitiveWithCheck", "PrimitiveWithInfer", "get_vm_impl_fn"), "sorus.ops.primitive_registry"),
+    "vm_impl_registry": "sorus.ops.primitive_registry",
     "prim_arg_register": "sorus.ops.primitive",
 }
 _explain_missing = missing_names(__name__)
@@ -41,7 +43,9 @@ else:
 def __getattr__(name: str) -> Any:
     if name not in _BUILT_ON_TENSOR:
         return _explain_missing(name)
-    return globals().setdefault(name, getattr(importlib.import_module(_BUILT_ON_TENSOR[name]), name))
+    import_submodule(__name__, name)  # a path of the same name would hide the name if it were imported later
+    globals()[name] = value = getattr(importlib.import_module(_BUILT_ON_TENSOR[name]), name)
+    return value
 
 
 def __dir__() -> list[str]:

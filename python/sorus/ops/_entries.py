@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sorus import _core
 from sorus._errors import DTypeError, OutOfRangeError, ShapeError, error
 from sorus.common.dtype import Type, int64, int_type
-from sorus.ops._arguments import as_ints, broadcast_shapes, require_rank, require_tensor
+from sorus.ops._arguments import as_int, as_ints, broadcast_shapes, require_rank, require_tensor
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -237,7 +237,7 @@ class Entries(NamedTuple):
 
 
 class OutsideShapeError(OutOfRangeError, ValueError):
-    """MindSpore's sparse ops raise a ValueError or a RuntimeError, depending on the op."""
+    """MindSpore's sparse ops raise any of its bases, depending on the op."""
 
 
 def flips(transpose: bool, adjoint: bool) -> bool:
@@ -254,9 +254,12 @@ def flipped_dense(x: Tensor, transpose: bool, adjoint: bool = False) -> Tensor:
     return conjugated(_core.swap_axes(x, -1, -2), adjoint) if flips(transpose, adjoint) else x
 
 
-def joined(parts: Sequence[Entries], axis: int) -> Entries:
+def joined(parts: Sequence[Entries], concat_dim: int) -> Entries:
     """Sparse tensors one after another along an axis, in row-major order."""
     rank, offset, moved = len(parts[0].shape), 0, []
+    if not -rank <= as_int(concat_dim, "concat_dim") < rank:
+        raise error(OutsideShapeError, f"the 'concat_dim' must be in [{-rank}, {rank}), but got {concat_dim}.")
+    axis = int(concat_dim) % rank
     for part in parts:
         require_same_dtype(parts[0].values, part.values)
         if len(part.shape) != rank or any(part.shape[i] != parts[0].shape[i] for i in range(rank) if i != axis):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import operator
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -86,16 +85,6 @@ def zip_operation(*sequences: Sequence[Any]) -> tuple[tuple[Any, ...], ...]:
     return tuple(zip(*sequences, strict=False))
 
 
-def tuple_len(sequence: Sequence[Any]) -> int:
-    """The number of entries."""
-    return len(sequence)
-
-
-def shape_mul(input_data: Sequence[int]) -> int:
-    """The number of elements in a shape."""
-    return math.prod(input_data)
-
-
 def make_tuple(*entries: Any) -> tuple[Any, ...]:
     """The arguments, as a tuple."""
     return entries
@@ -121,10 +110,8 @@ def is_sequence_value_unknown(shape: Sequence[int | None]) -> bool:
     return any(size is None or size < 0 for size in shape)
 
 
-list_len = tuple_len
-
 __all__ = [
-    "add_flags", "hyper_add", "is_sequence_value_unknown", "isconstant", "list_len", "make_list", "make_tuple",
-    "mixed_precision_cast", "move_to", "print_", "recompute_block", "scalar_cast", "shape_mul", "tail", "tensordump",
-    "tuple_len", "zip_operation",
+    "add_flags", "hyper_add", "is_sequence_value_unknown", "isconstant", "make_list", "make_tuple",
+    "mixed_precision_cast", "move_to", "print_", "recompute_block", "scalar_cast", "tail", "tensordump",
+    "zip_operation",
 ]  # fmt: skip

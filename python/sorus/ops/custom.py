@@ -1,5 +1,6 @@
 """Operators whose kernels the user wrote."""
 
+import contextlib
 import functools
 import types
 from collections.abc import Callable, Sequence
@@ -242,7 +243,8 @@ def _kernel_vocabulary() -> dict[str, Any]:
     return {
         **{name: getattr(np, name) for name in (*casts, *functions, "expm1", "isnan", "isinf", "isfinite")},
         **dict.fromkeys(("serial", "vectorize", "parallel", "reduce"), range),
-        "output_tensor": _zeros, "allocate": _zeros, "grid": np.ndindex, "atan": np.arctan, "atan2": np.arctan2,
+        "output_tensor": _zeros, "allocate": _zeros, "grid": np.ndindex,
+        "block_realize": contextlib.nullcontext, "atan": np.arctan, "atan2": np.arctan2,
         "rsqrt": lambda x: 1 / np.sqrt(x), "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
         "ceil_div": lambda a, b: -(-a // b),
     }  # fmt: skip

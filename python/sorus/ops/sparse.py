@@ -9,7 +9,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, int32, require_dtype
 from sorus.common.sparse_tensor import COOTensor, CSRTensor, SparseBase, require_sparse
-from sorus.ops._arguments import as_axis, as_int, is_tensor, require_rank, require_shape
+from sorus.ops._arguments import as_int, is_tensor, require_rank, require_shape
 from sorus.ops._entries import (
     Entries,
     flipped_dense,
@@ -132,10 +132,12 @@ def coo_add(x1: COOTensor, x2: COOTensor, thresh: Tensor) -> COOTensor:
 
 def coo_concat(sp_input: Sequence[COOTensor], concat_dim: int = 0) -> COOTensor:
     """Joins sparse tensors along an axis."""
-    if not isinstance(sp_input, (tuple, list)) or not sp_input:
+    if not isinstance(sp_input, (tuple, list)):
         raise error(TypeError, f"the 'sp_input' must be a list of COOTensors, but got {sp_input!r:.100}.")
+    if len(sp_input) < 2:
+        raise error(ValueError, f"the 'sp_input' must hold two COOTensors or more, but got {len(sp_input)}.")
     parts = [require_sparse(part, COOTensor, "sp_input")._entries() for part in sp_input]
-    return COOTensor._of(joined(parts, as_axis(concat_dim, len(parts[0].shape), "concat_dim")))
+    return COOTensor._of(joined(parts, concat_dim))
 
 
 def csr_add(a: CSRTensor, b: CSRTensor, alpha: Tensor, beta: Tensor) -> CSRTensor:

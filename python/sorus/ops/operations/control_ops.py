@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sorus import _core
 from sorus._errors import describe, error
-from sorus.common.dtype import float32
-from sorus.ops._arguments import as_int, is_tensor, require_rank, require_tensor, require_tensors
+from sorus.ops._arguments import as_int, is_tensor, require_tensors
 from sorus.ops.control import move_to, tensordump
 from sorus.ops.primitive import Primitive, configurable, plain
 
@@ -42,7 +40,7 @@ def _fori_loop(lower: int, upper: int, loop_func: Callable[[Any, Any], Any], ini
 def _scan(
     loop_func: Callable[[Any, Any], Any], init: Any, xs: Any, length: int | None = None, unroll: bool = True
 ) -> tuple[Any, list[Any]]:
-    """Calls `carry, y = loop_func(carry, x)` for each of `xs`, or `length` times with None. Gives `carry` and the ys."""
+    """Calls `carry, y = loop_func(carry, x)` for each of `xs`, or `length` times. Gives `carry` and the ys."""
     step, results = _function(loop_func, "loop_func"), []
     entries = [None] * as_int(length, "length", at_least=0) if xs is None else xs
     if not isinstance(entries, (tuple, list)) and not is_tensor(entries):
@@ -58,47 +56,10 @@ def _scan(
     return init, results
 
 
-def _check_numerics(x: Tensor) -> Tensor:
-    """Gives `x` back, or raises RuntimeError if it holds a NaN or an infinity."""
-    if not require_tensor(x, "x").dtype.is_floating_point:
-        raise error(TypeError, f"the 'x' must be floating, but got {x.dtype}.")
-    if not _core.all(_core.isfinite(x), None, False):
-        first = tuple(_core.nonzero(~_core.isfinite(x))[0].tolist()) if x.ndim else ()
-        raise error(RuntimeError, f"the 'x' must be finite, but holds {x[first]} at {first}.")
-    return _core.alias(x)
-
-
-def _tensor_to_tuple(input_tensor: Tensor) -> tuple[Any, ...]:
-    """The elements of a vector, as Python numbers."""
-    return tuple(_core.reshape(require_rank(input_tensor, "input_tensor", 0, 1), (-1,)).tolist())
-
-
-def _new_status() -> Tensor:
-    """Eight zeros, which stand for an Ascend card's overflow register."""
-    return _core.full((8,), 0, float32)
-
-
-def _clear_status(x: Tensor) -> Tensor:
-    """Writes zeros to the result of `NPUAllocFloatStatus`, and gives zeros."""
-    _core.assign(x, 0)
-    return _core.copy(x)
-
-
-def _read_status(x: Tensor) -> Tensor:
-    """Zeros, with a warning: a CPU has no overflow register to read."""
-    warnings.warn("NPUGetFloatStatus sees no overflow on a CPU. Test the values with ops.isfinite.", stacklevel=3)
-    return _core.full(require_tensor(x, "x").shape, 0, x.dtype)
-
-
 WhileLoop = plain("WhileLoop", _while_loop)
 ForiLoop = plain("ForiLoop", _fori_loop)
 Scan = plain("Scan", _scan)
-CheckNumerics = plain("CheckNumerics", _check_numerics)
-TensorToTuple = plain("TensorToTuple", _tensor_to_tuple)
 MoveTo = plain("MoveTo", move_to)
-NPUAllocFloatStatus = plain("NPUAllocFloatStatus", _new_status)
-NPUClearFloatStatus = plain("NPUClearFloatStatus", _clear_status)
-NPUGetFloatStatus = plain("NPUGetFloatStatus", _read_status)
 
 
 class Assert(Primitive):
@@ -173,7 +134,7 @@ class HookBackward(Primitive):
 
 
 __all__ = [
-    "Assert", "CheckNumerics", "ForiLoop", "HookBackward", "InsertGradientOf", "Morph", "MoveTo",
-    "NPUAllocFloatStatus", "NPUClearFloatStatus", "NPUGetFloatStatus", "Scan", "TensorDump",
-    "TensorToTuple", "WhileLoop",
+    "Assert", "ForiLoop", "HookBackward", "InsertGradientOf", "Morph", "MoveTo",
+    "Scan", "TensorDump",
+    "WhileLoop",
 ]  # fmt: skip

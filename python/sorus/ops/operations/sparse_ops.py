@@ -1,6 +1,7 @@
 """The classes of the sparse ops, which take and give a sparse tensor as its dense parts.
 
-Those are (indices, values, shape), or for a batch of CSR matrices (shape, batch pointers, row pointers, columns, values).
+Those are (indices, values, shape), or for a batch of CSR matrices
+(shape, batch pointers, row pointers, columns, values).
 """
 
 from __future__ import annotations
@@ -115,7 +116,7 @@ def _softmax(indices: Tensor, values: Tensor, shape: Tensor) -> Tensor:
 
 
 def _fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, default_value: Tensor) -> Parts:
-    """Gives each empty row one entry. The results are indices, values, which rows were empty, and where entries went."""
+    """Gives each empty row one entry. Returns indices, values, which rows were empty, and where entries went."""
     entries = Entries.checked(indices, values, dense_shape)
     is_empty = group_sizes(indices[:, 0], entries.shape[0]) == 0
     rows = _core.cast(where_true(is_empty), indices.dtype)
@@ -128,6 +129,16 @@ def _fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, defau
     return *_parts(filled.picked(order))[:2], is_empty, _core.sort(order, 0, False)[1][: entries.nnz]
 
 
+def _update_cache(input_x: Tensor, indices: Tensor, updates: Tensor, max_num: int) -> Tensor:
+    """Writes the rows of `updates` whose indices lie in [0, max_num) into `input_x`, and gives [0]."""
+    rows = _core.reshape(require_tensor(indices, "indices"), (-1,))
+    values = _core.reshape(updates, (rows.size, *require_tensor(input_x, "input_x").shape[1:]))
+    kept = Entries(rows[:, None], values, input_x.shape).picked(where_true((rows >= 0) & (rows < max_num)))
+    _core.assign(input_x, _core.scatter(input_x, kept.columns, kept.values, 0, "set"))
+    return _core.full((1,), 0, input_x.dtype)
+
+
+UpdateCache = plain("UpdateCache", _update_cache)
 Coalesce = plain("Coalesce", coalesce)
 SparseToDense = plain("SparseToDense", _to_dense)
 SparseTensorDenseAdd = plain("SparseTensorDenseAdd", _dense_add)
@@ -165,7 +176,7 @@ SparseSegmentMean = _inner("SparseSegmentMean", sparse_segment_mean)
 
 @configurable
 class SparseToDenseV2(Primitive):
-    """A dense tensor of `default_value`, but for the given entries, which `validate_indices` wants strictly in order."""
+    """A dense tensor of `default_value` but for the entries, which `validate_indices` wants strictly in order."""
 
     validate_indices: bool = True
 
@@ -190,7 +201,7 @@ class SparseConcat(Primitive):
         if len(set(map(len, given))) != 1 or not sp_input_indices:
             raise error(ValueError, f"the lists must have one length of 1 or more, but got {list(map(len, given))}.")
         parts = list(map(Entries.checked, *given))
-        return _parts(joined(parts, as_axis(self.concat_dim, len(parts[0].shape), "concat_dim")))
+        return _parts(joined(parts, self.concat_dim))
 
 
 @configurable
@@ -295,6 +306,8 @@ def _read_batch(*parts: Tensor) -> Entries:
     shape, batch_pointers, row_pointers, columns, values = parts
     *batch, height, width = sizes = _matrix_shape(shape)
     count = math.prod(batch)
+    if not batch and require_tensor(batch_pointers, "batch_pointers").size == 1:  # one matrix's end alone will do
+        batch_pointers = _core.pad(_core.reshape(batch_pointers, (1,)), (1,), (0,), 0)
     require_shape(batch_pointers, "batch_pointers", (count + 1,))
     rows = _core.reshape(require_shape(row_pointers, "row_pointers", (count * (height + 1),)), (count, height + 1))
     pointers = _core.concat([_core.reshape(rows[:, :-1] + batch_pointers[:-1, None], (-1,)), batch_pointers[-1:]], 0)
@@ -419,5 +432,5 @@ class SparseMatrixSparseMatMul(Primitive):
 
 
 # The rest are not in `sorus.ops`, as in MindSpore.
-__all__ = ["Coalesce", "SparseSlice", "SparseTensorDenseAdd", "SparseTensorDenseMatmul", "SparseToDense"]
+__all__ = ["Coalesce", "SparseSlice", "SparseTensorDenseAdd", "SparseTensorDenseMatmul", "SparseToDense", "UpdateCache"]
 __getattr__ = missing_names(__name__)
