@@ -120,10 +120,14 @@ class AxisSampler {
     }
   }
 
+  T in_pixels(T coordinate) const { return coordinate * scale_ + shift_; }
+  bool is_interior(T at) const { return at >= 0 && at < last_; }
+  int64_t step() const { return step_; }
+
   /// The weights are those of the interpolant's derivative of that `order`.
   [[gnu::always_inline]] AxisTaps<T, Taps> operator()(T coordinate, int64_t order) const {
     AxisTaps<T, Taps> taps{};
-    T at = coordinate * scale_ + shift_;
+    T at = in_pixels(coordinate);
     T slope = scale_;
     if (Taps < 4 && outside_ != Outside::Zeros) at = brought_inside(at, slope);
     if (!(std::abs(at) < kFar)) {
@@ -211,6 +215,23 @@ class Sampler {
   /// Calls `visit(offset within a channels-last image, weight)` for the pixels around a point.
   template <class Visit>
   [[gnu::always_inline]] void weights(const T* point, const Visit& visit) const {
+    if constexpr (Axes == 2 && Taps == 2) {
+      const AxisSampler<T, 2>& across = axes_[0];
+      const AxisSampler<T, 2>& down = axes_[1];
+      const T x = across.in_pixels(point[0]);
+      const T y = down.in_pixels(point[1]);
+      if ((orders_[0] | orders_[1]) == 0 && across.is_interior(x) && down.is_interior(y)) {  // the usual case
+        const auto left = static_cast<int64_t>(x);
+        const auto top = static_cast<int64_t>(y);
+        const T right = x - static_cast<T>(left);
+        const T below = y - static_cast<T>(top);
+        const int64_t first = top * down.step() + left * across.step();
+        visit(first, (1 - right) * (1 - below));
+        visit(first + across.step(), right * (1 - below));
+        visit(first + down.step(), (1 - right) * below);
+        return visit(first + down.step() + across.step(), right * below);
+      }
+    }
     const auto taps = taps_at(point, 0);
     for_each_pixel(taps, [&](int64_t offset, const Corner& corner) {
       T weight = 1;
@@ -291,11 +312,25 @@ void for_each_point(const Call& call, bool by_image, const Visit& visit) {
   });
 }
 
+/// Grey and colour pixels are summed in registers.
+template <int Channels>
+void sample_few(const Call& call, const void* in, void* out) {
+  for_each_point(call, false, [=]<class T>(const auto& sampler, const T* point, int64_t at, int64_t image) {
+    std::array<T, Channels> sums{};
+    sampler.weights(point, [&](int64_t offset, T weight) {
+      for (int c = 0; c < Channels; ++c) sums[c] += weight * static_cast<const T*>(in)[image + offset + c];
+    });
+    for (int c = 0; c < Channels; ++c) static_cast<T*>(out)[at * Channels + c] = sums[c];
+  });
+}
+
 void sample(const Call& call, TensorSpan outputs) {
   const Tensor x = channels_last(call.inputs[0]);
   const int64_t channels = x.size(1);
   const void* in = x.data();
   void* out = outputs[0].data();
+  if (channels == 3) return sample_few<3>(call, in, out);
+  if (channels == 1) return sample_few<1>(call, in, out);
   std::fill_n(outputs[0].data(), outputs[0].bytes(), std::byte{0});
   for_each_point(call, false, [=]<class T>(const auto& sampler, const T* point, int64_t at, int64_t image) {
     sampler.weights(point, [&](int64_t offset, T weight) {

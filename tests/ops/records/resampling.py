@@ -187,7 +187,8 @@ OPS = [
                 )
             ),
             Case(VOLUME, X(1, 2, 1, 2, 3, low=-1.2, high=1.2)),
-            Case(X(1, 11, 2, 1), X(1, 2, 2, 2, low=-1, high=1)),
+            *(Case(X(1, channels, 3, 4), X(1, 2, 3, 2, low=-1, high=1)) for channels in (1, 3, 11)),
+            Case(X(1, 2, 2, 1), X(1, 2, 2, 2, low=-1, high=1)),
             Case(X(0, 2, 2, 2), X(0, 1, 1, 2)),
             Case(IMAGE, X(2, 0, 1, 2)),
         ],
