@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/convert.h"
+#include "bindings/data.h"
 #include "bindings/data_gil.h"
 #include "bindings/data_python.h"
 #include "data/columns.h"
@@ -27,26 +28,9 @@ using data::Plan;
 using Names = std::vector<std::string>;
 using Positions = std::vector<size_t>;
 
-struct Step {
-  data::TransformPtr transform;
-};
-
 struct DataWorker {
   data::Worker run;
 };
-
-/// Runs `work`. Its errors are already worded, and programs expect each as a RuntimeError.
-template <class Work>
-auto as_runtime_error(const Work& work) {
-  try {
-    return work();
-  } catch (const data::ForeignError& error) {
-    raise_foreign(error);
-  } catch (const Error& error) {
-    PyErr_Format(PyExc_RuntimeError, "%s", error.what());
-    throw nb::python_error();
-  }
-}
 
 /// One pass over a pipeline, as Python reads it.
 class Epoch {
@@ -228,6 +212,15 @@ void bind_data(nb::module_& module) {  // NOLINT(misc-use-internal-linkage): the
   bind_readers(module);
   bind_workers(module);
   bind_plans(module);
+  bind_data_stages(module);
+  bind_data_samplers(module);
+  bind_data_sources(module);
+  bind_data_records(module);
+  bind_data_mindrecord(module);
+  bind_data_geometry(module);
+  bind_data_colour(module);
+  bind_data_text(module);
+  bind_data_audio(module);
 }
 
 }  // namespace sorus::bindings

@@ -1,0 +1,7 @@
+#include "bindings/data.h"
+
+namespace sorus::bindings {
+
+void bind_data_audio(nb::module_& /*module*/) {}
+
+}  // namespace sorus::bindings
