@@ -180,6 +180,7 @@ const std::unordered_map<std::string_view, Rule>& rules() {
       {"scatter", scatter},
       {"matmul", matmul},
       {"special", broadcasting},
+      {"formula", broadcasting},
       {"alias", with_any_leading_axes},
       {"stop_gradient", with_any_leading_axes},
       {"copy", with_any_leading_axes},

@@ -83,10 +83,13 @@ Tensor sweep(const Formula& formula, Tensors inputs, DType result) {
   const Attrs attrs(FormulaAttrs{&formula, lower(formula, inputs, result)});
   const Call call{kFormula, inputs, attrs};
   const TapeStack& tapes = TapeStack::current();
-  if (tapes.tracks_any(call.inputs.subspan(formula.slopes.size())) || MappingScope::mapping_any(inputs) != nullptr) {
+  const TensorSpan without_slopes = call.inputs.subspan(formula.slopes.size());
+  if (tapes.tracks_any(without_slopes) || MappingScope::mapping_any(without_slopes) != nullptr) {
     return decompose_formula(call)[0];
   }
-  if (Recorder::current() == nullptr) return apply(kFormula, inputs, attrs)[0];
+  if (Recorder::current() == nullptr || MappingScope::mapping_any(inputs) != nullptr) {
+    return apply(kFormula, inputs, attrs)[0];
+  }
 
   // A graph gets the steps, which fuse with their neighbours. Tapes get the whole, so that gradients keep their bits.
   const Tensors outputs = [&] {

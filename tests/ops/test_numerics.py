@@ -28,7 +28,7 @@ def slopes(function, *values):
         ("log1p", np.log1p, np.concatenate([-TINY, BROAD])),
         ("log2", np.log2, BROAD),
         ("log10", np.log10, BROAD),
-        ("tan", np.tan, both_signs(TINY * 1.5)),
+        ("tan", np.tan, both_signs(np.concatenate([TINY * 1.5, BROAD]))),
         ("asin", np.arcsin, both_signs(TINY / 0.9)),
         ("acos", np.arccos, both_signs(TINY / 0.9)),
         ("atan", np.arctan, both_signs(BROAD)),
@@ -40,6 +40,8 @@ def slopes(function, *values):
         ("erfc", special.erfc, np.linspace(-5, 5, 400)),
         ("erfinv", special.erfinv, both_signs(np.concatenate([TINY, 1 - TINY]))),
         ("softplus", lambda x: np.logaddexp(0, x), np.linspace(-80, 80, 400)),
+        ("exp2", np.exp2, np.linspace(-125, 127.9, 400)),
+        ("lgamma", special.gammaln, np.concatenate([BROAD, np.linspace(0.01, 20, 300), -TINY])),
         ("digamma", special.digamma, BROAD),
         ("bessel_i0", special.i0, TINY * 90),
         ("bessel_k1", special.k1, TINY * 80),
@@ -49,7 +51,7 @@ def slopes(function, *values):
 )
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-6), (np.float64, 1e-13)])
 def test_the_relative_error_is_small_over_the_whole_range(name, reference, points, dtype, tolerance):
-    x = points.astype(dtype)
+    x = np.random.default_rng(0).permutation(points).astype(dtype)  # neighbours in a vector take different branches
     got = getattr(ops, name)(ms.Tensor(x)).asnumpy()
     np.testing.assert_allclose(got, reference(x.astype(np.float64)), rtol=tolerance)
 
@@ -136,10 +138,11 @@ def test_gradients_pass_through_vmap(wrap):
     np.testing.assert_allclose(wrap(ms.grad(ms.vmap(function)))(x).asnumpy(), ms.grad(function)(x).asnumpy())
 
 
-def test_a_zero_factor_has_its_gradient_under_vmap_too():
+def test_gradients_at_kinks_are_the_same_under_vmap():
     x, y = ms.Tensor([0.0, 0.0]), ms.Tensor([4.0, 0.0])
     assert ms.vmap(ms.grad(ops.xlogy))(x, y).tolist() == pytest.approx([np.log(4), 0])
     assert ms.vmap(ms.grad(ops.xdivy))(x, y).tolist() == [0.25, 0]
+    assert ms.vmap(ms.grad(lambda each: ops.clamp(each, 0, 4)))(y).tolist() == [1, 1]
 
 
 def test_the_dtypes_that_are_named_like_builtins():

@@ -11,8 +11,8 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, float64, require_dtype
 from sorus.common.tensor_data import from_host
-from sorus.ops._arguments import Operand, as_int, as_number, choose, require_tensor, require_tensors, scaled
-from sorus.ops._formula import Term, formula, where
+from sorus.ops._arguments import Operand, as_int, as_number, choose, is_tensor, require_tensor, require_tensors, scaled
+from sorus.ops._formula import formula, where
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -329,29 +329,22 @@ def _require_a_bound(low: Operand | None, high: Operand | None) -> None:
         raise error(ValueError, "at least one bound must be given, but both are None.")
 
 
-def _raised(x: Term, low: Term) -> Term:
-    return where(x >= low, x, x.maximum(low))
-
-
-def _lowered(x: Term, high: Term) -> Term:
-    return where(x <= high, x, x.minimum(high))
-
-
-_at_least = formula(_raised, lambda g, x, low: where(x < low, 0, g), keeps_integers=True)
-_at_most = formula(_lowered, lambda g, x, high: where(x > high, 0, g), keeps_integers=True)
-_between = formula(
-    lambda x, low, high: _lowered(_raised(x, low), high),
-    lambda g, x, low, high: where((x < low) | (x > high), 0, g),
-    keeps_integers=True,
+_clamp = formula(
+    lambda x, low, high: x.maximum(low).minimum(high), lambda g, x, low, high: where((x < low) | (x > high), 0, g)
 )
 
 
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Limits each element to [min, max]. An element that lies on a bound keeps its whole gradient."""
     _require_a_bound(min, max)
-    if max is None:
-        return _at_least(input, min)
-    return _at_most(input, max) if min is None else _between(input, min, max)
+    if is_tensor(input) and input.dtype.is_floating_point and not (is_tensor(min) or is_tensor(max)):
+        return _clamp(input, -math.inf if min is None else min, math.inf if max is None else max)
+    # Comparing first keeps a bound that lies outside an integer dtype from wrapping around.
+    if min is not None:
+        input = _core.select(_core.greater_equal(input, min), input, _core.maximum(input, min))
+    if max is not None:
+        input = _core.select(_core.less_equal(input, max), input, _core.minimum(input, max))
+    return input
 
 
 def clip(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:

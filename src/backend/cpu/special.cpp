@@ -27,25 +27,6 @@ double inverse_erf(double x) {
   return std::copysign(root, x);
 }
 
-/// A polynomial in `-log(1 - x * x)`, which was fitted by least squares on [0, 5]. The far tails take the long way.
-void inverse_erf_tile(void* out, const void* a, const void* /*b*/, const void* /*c*/, int64_t count) {
-  constexpr std::array kFit{-8.73983097e-09F, 2.32858445e-08F,  4.65428730e-07F,  -3.46335617e-06F, -4.95974350e-06F,
-                            2.18346915e-04F,  -1.25274842e-03F, -4.17738976e-03F, 2.46640289e-01F,  1.50140936e+00F};
-  const auto* x = static_cast<const float*>(a);
-  auto* z = static_cast<float*>(out);
-  std::array<float, kTile> logs;
-  for (int64_t i = 0; i < count; ++i) z[i] = (1 - x[i]) * (1 + x[i]);
-  find_tile(ElementOp::Log, DType::Float32)(logs.data(), z, nullptr, nullptr, count);
-  for (int64_t i = 0; i < count; ++i) {
-    float ratio = kFit[0];
-    for (size_t k = 1; k < kFit.size(); ++k) ratio = ratio * (-logs[i] - 2.5F) + kFit[k];
-    z[i] = ratio * x[i];
-  }
-  for (int64_t i = 0; i < count; ++i) {
-    if (logs[i] < -5) z[i] = static_cast<float>(inverse_erf(x[i]));
-  }
-}
-
 /// `scaled * exp(|x|)`, which overflows only where the result does.
 double grown(double scaled, double x) {
   const double half = std::exp(std::abs(x) / 2);
@@ -99,13 +80,6 @@ double incomplete_gamma(double a, double x, bool upper) {
   const double rest = std::exp(-a * eta * eta / 2) * kNormalDensityAtZero / std::sqrt(a) * (first + second / a);
   const double side = upper ? 1 : -1;
   return std::erfc(side * eta * std::sqrt(a / 2)) / 2 + side * rest;
-}
-
-template <class T>
-T hypotenuse(T x, T y) {
-  if constexpr (std::is_same_v<T, double>) return std::hypot(x, y);
-  const double length = std::sqrt(static_cast<double>(x) * x + static_cast<double>(y) * y);
-  return static_cast<T>(std::isinf(x) || std::isinf(y) ? kInfinity : length);
 }
 
 /// Within one sign, the order of the bits is the order of the magnitudes.
@@ -165,7 +139,7 @@ TileFunction real_loop(Special function) {
     CASE(Igamma, double, incomplete_gamma(x, y, false));
     CASE(Igammac, double, incomplete_gamma(x, y, true));
     CASE(Betainc, double, x > 0 && y > 0 ? eigen::betainc(x, y, z) : kNan);
-    CASE(Hypot, T, hypotenuse(x, y));
+    CASE(Hypot, T, std::hypot(x, y));
     CASE(Copysign, T, std::copysign(x, y));
     CASE(NextAfter, T, next_after(x, y));
     default:
@@ -186,7 +160,12 @@ TileFunction integer_loop(Special function) {
 #undef CASE
 
 TileFunction find_loop(Special function, DType dtype) {
-  if (function == Special::Erfinv && dtype == DType::Float32) return inverse_erf_tile;
+  if (dtype == DType::Float32) {
+    if (function == Special::Exp2) return simd().exp2;
+    if (function == Special::Lgamma) return simd().lgamma;
+    if (function == Special::Erfinv) return simd().erfinv;
+    if (function == Special::Hypot) return simd().hypot;
+  }
   return visit_dtype(dtype, [&]<class T>() -> TileFunction {
     if constexpr (std::is_floating_point_v<T>) return real_loop<T>(function);
     if constexpr (kIsHalf<T>) return loop_of<T>([](T x, T y, T /*z*/) { return next_after(x, y); });

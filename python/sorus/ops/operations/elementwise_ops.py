@@ -97,9 +97,7 @@ def _mul_no_nan(x: Operand, y: Operand) -> Tensor:
 
 def _div_no_nan(x1: Operand, x2: Operand) -> Tensor:
     """`x1 / x2`, but zero where `x2` is. The quotient of integers is truncated."""
-    is_zero = _core.equal(x2, 0)
-    divisor = _core.select(is_zero, True, x2) if isinstance(x2, _core.TensorBase) else x2 or type(x2)(1)
-    return _core.select(is_zero, False, F.tensor_div(x1, divisor))
+    return _core.select(_core.equal(x2, 0), False, F.tensor_div(x1, x2 + (x2 == 0)))
 
 
 def _betainc(a: Tensor, b: Tensor, x: Tensor) -> Tensor:

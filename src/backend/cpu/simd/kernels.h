@@ -97,6 +97,10 @@ struct SimdKernels {
   const char* name;
   /// Null where the generic loop serves.
   TileFunction tiles[kElementOpCount];
+  TileFunction exp2;
+  TileFunction lgamma;
+  TileFunction erfinv;
+  TileFunction hypot;
   TileFunction from_float16;
   TileFunction to_float16;
   TileFunction from_bfloat16;

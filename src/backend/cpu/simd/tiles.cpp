@@ -84,6 +84,44 @@ template <class Function>
   return xsimd::select(y == 0.0F, x / y, xsimd::nearbyint((x - rest) / y) - if_rounded_up(rest, y, Vec(1.0F)));
 }
 
+template <class... Coefficients>
+[[gnu::always_inline]] inline Vec polynomial(Vec x, float highest, Coefficients... lower) {
+  Vec sum(highest);
+  ((sum = sum * x + lower), ...);
+  return sum;
+}
+
+/// Two least-squares fits in `-log(1 - x * x)`, on which the ratio to x depends smoothly.
+[[gnu::flatten, gnu::always_inline]] inline Vec inverse_erf(Vec x) {
+  const Vec w = -xsimd::log((1.0F - x) * (1.0F + x));
+  const Vec centre =
+      polynomial(w - 2.5F, -8.73983097e-09F, 2.32858445e-08F, 4.65428730e-07F, -3.46335617e-06F, -4.95974350e-06F,
+                 2.18346915e-04F, -1.25274842e-03F, -4.17738976e-03F, 2.46640289e-01F, 1.50140936e+00F);
+  if (xsimd::all(w < 5.0F)) return centre * x;
+  const Vec tail = polynomial(xsimd::sqrt(w) - 3.0F, 1.28962942e-04F, -3.22747109e-04F, -7.27725705e-05F,
+                              1.50002065e-03F, -3.59078458e-03F, 5.68183218e-03F, -7.63836144e-03F, 9.44582436e-03F,
+                              1.00167502e+00F, 2.83297679e+00F);
+  return xsimd::select(w < 5.0F, centre, xsimd::select(w == kInfinity, w, tail)) * x;
+}
+
+/// Stirling's series, eight further on. xsimd's own lgamma is wrong where the lanes take different branches.
+[[gnu::flatten, gnu::always_inline]] inline Vec log_gamma(Vec x) {
+  const auto exact = [](float a, float /*b*/) {
+    int sign = 0;
+    return ::lgammaf_r(a, &sign);
+  };
+  const Vec fast = widened(x, x, [](Wide z, Wide /*same*/) {
+    Wide steps(1.0);
+    for (int k = 0; k < 8; ++k, z += 1.0) steps *= z;
+    const Wide r = 1.0 / (z * z);
+    const Wide tail =
+        1. / 12 - r * (1. / 360 - r * (1. / 1260 - r * (1. / 1680 - r * (1. / 1188 - r * (691. / 360360)))));
+    return (z - 0.5) * xsimd::log(z) - z + tail * r * z - xsimd::log(steps * kNormalDensityAtZero);
+  });
+  const Vec exact_at_roots = xsimd::select((x == 1.0F) | (x == 2.0F), Vec(0.0F), fast);
+  return mended(exact_at_roots, (x > 0.0F) & (x < 1e30F), exact, x, x);
+}
+
 template <auto Function>
 [[gnu::flatten]] void tile(void* out, const void* a, const void* b, const void* /*c*/, int64_t count) {
   auto* z = static_cast<float*>(out);
@@ -189,6 +227,16 @@ void add_tiles(SimdKernels& kernels) {
 #undef COMPARISON
 #undef UNARY
 #undef BINARY
+  kernels.exp2 = tile<[](Vec x) -> Vec {
+    return mended(
+        xsimd::exp2(x), xsimd::abs(x) < 126.0F, [](float a, float /*b*/) { return __builtin_exp2f(a); }, x, x);
+  }>;
+  kernels.lgamma = tile<[](Vec x) -> Vec { return log_gamma(x); }>;
+  kernels.erfinv = tile<[](Vec x) -> Vec { return inverse_erf(x); }>;
+  kernels.hypot = tile<[](Vec x, Vec y) -> Vec {
+    const Vec length = widened(x, y, [](Wide a, Wide b) { return xsimd::sqrt(a * a + b * b); });
+    return xsimd::select(xsimd::isinf(x) | xsimd::isinf(y), Vec(kInfinity), length);
+  }>;
   kernels.tiles[static_cast<int>(ElementOp::SiluGrad)] = tile<[](Vec g, Vec x) -> Vec {
     const Vec s = sigmoid(x);
     return g * s * (1.0F + x * (1.0F - s));
