@@ -281,12 +281,12 @@ const Spectral kSvd("svd", infer_svd, svd_derivative, 3);
 const Spectral kEigh("eigh", infer_spectrum<DType::Float64>, eigh_derivative, 2);
 const Spectral kEig("eig", infer_spectrum<DType::Complex128>, eig_derivative, 2);
 
-const Tensor& matrices(const Tensor& x) {
+Tensor matrices(const Tensor& x) {
   require_rank_at_least(x, 2, "a matrix");
   return x;
 }
 
-const Tensor& squares(const Tensor& x) {
+Tensor squares(const Tensor& x) {
   if (matrices(x).size(-1) != x.size(-2)) {
     fail(ErrorKind::ShapeMismatch, "the matrix must be square, but got the shape ", x.shape(), ".");
   }

@@ -116,7 +116,7 @@ def test_gradients_of_what_has_no_record(field):
         check_gradient(lambda x: linalg.lu(x, True), random(*shape, field=field))
     x = random(3, 3, field=field)
     check_gradient(lambda x: [abs(part) for part in linalg.eigh(x + x.conj().T)], x)
-    check_gradient(lambda x: [linalg.eigh(x + x.conj().T, eigvals_only=True)], x)
+    check_gradient(lambda x: [linalg.eigh(x, lower=False, eigvals_only=True)], x)
     check_gradient(lambda x: [ops.MatrixLogarithm()(x)], x + 3 * np.eye(3))
     check_gradient(ops.qr, random(2, 4, field=field))
     with pytest.raises(NotImplementedError, match="no gradient"):
@@ -156,6 +156,14 @@ def test_importing_a_submodule_of_optimize_leaves_its_function():
 
     assert imported is optimize.minimize
     assert callable(imported)
+
+
+def test_the_inner_primitive_eigh():
+    from sorus.ops.operations.linalg_ops import Eigh
+
+    x = random(3, 3)
+    check(Eigh(compute_eigenvectors=False, lower=False)(Tensor(x)), np.linalg.eigvalsh(x, "U"))
+    check(abs(Eigh()(Tensor(x))[1]), abs(np.linalg.eigh(x)[1]))
 
 
 def test_high_powers_do_not_overflow():

@@ -7,7 +7,7 @@ _NN = ("sorus.nn",)
 _FUNCTIONS = ("sorus.ops.functional", "sorus._compat.short_names")
 _PRIMITIVES = ("sorus.ops.operations",)
 _PRIMITIVE_FAMILIES = (
-    "_inner", "_sequence", "array", "control", "debug", "image", "inner", "linalg", "math", "nn", "other", "random",
+    "_inner", "_sequence", "array", "control", "debug", "image", "inner", "math", "nn", "other", "random",
     "sparse", "spectral",
 )  # fmt: skip
 _OPS = ("sorus.ops",)
@@ -79,6 +79,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.ops.operations": ("sorus.ops.custom",),
     "sorus.ops.operations.custom_ops": ("sorus.ops.custom",),
     **{f"sorus.ops.operations.{family}_ops": _PRIMITIVES for family in _PRIMITIVE_FAMILIES},
+    "sorus.ops.operations.linalg_ops": (*_PRIMITIVES, "sorus.ops.operations.matrix_ops"),
     "sorus.ops.primitive": (*_OPS, *_SHORT_NAMES),
     "sorus.ops.vm_impl_registry": _REGISTRY,
     "sorus.scipy.optimize.line_search": ("sorus.scipy.optimize",),

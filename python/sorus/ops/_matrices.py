@@ -74,6 +74,11 @@ def upper_part(x: Tensor, first: int = 0) -> Tensor:
     return _core.select(offsets(*x.shape[-2:]) >= first, x, 0)
 
 
+def mirrored(x: Tensor, lower: bool = True) -> Tensor:
+    """The Hermitian matrix that has one triangle of `x`."""
+    return _core.select((offsets(*x.shape[-2:]) <= 0) == bool(lower), x, adjoint(x))
+
+
 def unit_lower_part(x: Tensor) -> Tensor:
     places = offsets(*x.shape[-2:])
     return _core.select(places < 0, x, _core.cast(places == 0, x.dtype))

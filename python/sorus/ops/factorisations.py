@@ -203,7 +203,7 @@ def pinv(
         rtol = max(x.shape[-2:]) * M.epsilon_of(x)
         rtol = _core.cast(absolute <= 0, float64) * rtol if is_tensor(absolute) else (absolute <= 0) * rtol
     if hermitian:
-        matrix = _core.select(M.offsets(*M.require_square(x, "x").shape[-2:]) > 0, M.adjoint(matrix), matrix)
+        matrix = M.mirrored(M.require_square(matrix, "x"))
 
     def _invert(a: Tensor) -> Tensor:
         s, u, v = _core.svd(a, "thin")

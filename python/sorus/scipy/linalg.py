@@ -111,11 +111,6 @@ def lu_solve(
     return x[..., 0] if is_vectors else x
 
 
-def _hermitian(a: Tensor, argument: str, lower: bool) -> Tensor:
-    a = _squares(a, argument)
-    return _core.select((M.offsets(*a.shape[-2:]) <= 0) == bool(lower), a, M.adjoint(a))
-
-
 def eigh(
     a: Tensor,
     b: Tensor | None = None,
@@ -139,10 +134,9 @@ def eigh(
     first, last = (0, size - 1) if eigvals is None else as_ints(eigvals, "eigvals")
     if eigvals is not None and not 0 <= first <= last < size:
         raise error(ValueError, f"the 'eigvals' must be two ascending positions below {size}, but got {eigvals}.")
-    if b is None:
-        matrix, factor = _squares(a) if lower else M.adjoint(_squares(a)), None
-    else:
-        matrix, factor = _hermitian(a, "a", lower), ops.cholesky(_hermitian(b, "b", lower))
+    matrix, factor = M.mirrored(_squares(a), lower), None
+    if b is not None:
+        factor = ops.cholesky(M.mirrored(_squares(b, "b"), lower))
         if type == 1:
             halfway = _core.solve_triangular(factor, matrix, True, False)
             matrix = _core.solve_triangular(factor, M.adjoint(halfway), True, False)

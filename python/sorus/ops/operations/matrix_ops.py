@@ -216,6 +216,18 @@ class Eig(Primitive):
 
 
 @configurable
+class Eigh(Primitive):
+    """The ascending eigenvalues of a Hermitian matrix, with any eigenvectors. Only `linalg_ops` offers this name."""
+
+    compute_eigenvectors: bool = True
+    lower: bool = True
+
+    def __call__(self, x: Tensor) -> Any:
+        matrix = M.mirrored(M.require_square(x, "x"), self.lower)
+        return tuple(_core.eigh(matrix, "full")) if self.compute_eigenvectors else _core.eigh(matrix, "none")[0]
+
+
+@configurable
 class LpNorm(Primitive):
     """The p-norm over some axes, which is taken to be at least `epsilon`."""
 
