@@ -25,7 +25,7 @@ _RELATIONS: dict[int, tuple[Callable[[Any, Any], Any], str]] = {
     LE: (operator.le, "at most"), GT: (operator.gt, "greater than"), GE: (operator.ge, "at least"),
     IN: (lambda value, among: value in among, "one of"), NOT_IN: (lambda value, among: value not in among, "none of"),
 }  # fmt: skip
-_BRACKETS = {INC_NEITHER: "()", INC_LEFT: "[)", INC_RIGHT: "(]", INC_BOTH: "[]"}
+_BRACKETS = {INC_NEITHER: ("(", ")"), INC_LEFT: ("[", ")"), INC_RIGHT: ("(", "]"), INC_BOTH: ("[", "]")}
 
 _Name = str | None
 

@@ -1,6 +1,7 @@
 #include "bindings/arguments.h"
 #include "bindings/module.h"
 #include "ops/ops.h"
+#include "ops/sparse.h"
 
 namespace sorus::bindings {
 
@@ -85,6 +86,7 @@ void bind_movement(nb::module_& m) {
   define(m, "flip", ops::flip, "input", "dims");
   define(m, "pad", ops::pad, "input", "padding", "padding", "value");
   define(m, "nonzero", ops::nonzero, "input");
+  define(m, "sparse_matmul", ops::sparse_matmul, "values", "dense", "rows", "columns", "height");
   define(m, "gather_elements", ops::gather_elements, "input", "index", "axis");
   define(m, "scatter_elements", ops::scatter_elements, "input", "index", "updates", "axis", "mode");
   define(m, "concat", [](const Tensors& parts, int64_t axis) { return ops::concat(parts, axis); }, "tensors", "axis");

@@ -157,6 +157,8 @@ def test_python_kernels(mode):
     x = Tensor([1.0, 2.0])
     total, shape = ms.jit(lambda: ops.Custom(bump, ([], [-1]), (ms.int32, ms.int64))(x, 2))()
     assert (x.tolist(), total.item(), total.dtype, shape.tolist()) == ([3, 4], 7, ms.int32, [2])
+    assert ops.Custom(lambda array: array.fill(1), (), ())(x).shape == (1,)
+    assert x.tolist() == [1, 1]
     with pytest.raises(ValueError, match=r"declared as \(3,\), but 'same' gave \(2,\)"):
         ops.Custom(same, [3], ms.float32)(x)
     with pytest.raises(TypeError, match="in_types"):

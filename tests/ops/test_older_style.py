@@ -142,7 +142,11 @@ def test_gradient_primitives_that_take_shapes():
     assert G.BiasAddGrad()(image).tolist() == [4]
     assert G.ResizeBilinearGrad()(image, image[..., :1, :1]).item() == 4
     assert G.Conv2DBackpropFilter(1, 1)(image, image * 3, (1, 1, 1, 1)).item() == 12
-    with pytest.raises(ValueError, match=r"dout.*\(3,\)"):
+    assert G.ResizeNearestNeighborGrad()(image, (1, 1)).item() == 4
+    assert G.MaxPoolGradWithArgmaxV2(2)(image.cumsum(3).cumsum(2), g[:1], None).ravel().tolist() == [0, 0, 0, 1]
+    assert G.PadV3Grad()(ops.ones((1, 1, 4)), (1, 0)).ravel().tolist() == [1, 2, 1]
+    assert G.DropoutGrad(0.5)(g, Tensor([0.0, 1.0])).tolist() == [0, 4]
+    with pytest.raises(ValueError, match=r"\(3,\).*\(2,\)"):
         G.AbsGrad()(ops.ones(3), g)
 
 

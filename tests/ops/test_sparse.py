@@ -41,7 +41,7 @@ def test_operators(make, mode):
         assert_allclose(got.to_dense().asnumpy(), wanted)
     assert_allclose((x - a).asnumpy(), B + 5 - A)
     assert_allclose((x * a).to_dense().asnumpy(), (B + 5) * A)
-    assert a.astype(ms.float16).dtype is ms.float16
+    assert (ops.dtype(a.astype(ms.float16)), ops.shape(a)) == (ms.float16, (4, 5))
 
 
 def test_the_gradient_of_a_sparse_argument_is_sparse():
@@ -50,6 +50,22 @@ def test_the_gradient_of_a_sparse_argument_is_sparse():
     assert_allclose(found.to_dense().asnumpy(), B * (A != 0))
     seeded = ms.grad(ops.csr_neg, sens_param=True)(a, a)
     assert_allclose(seeded.to_dense().asnumpy(), -A)
+
+
+def test_a_write_to_the_indices_is_seen_and_they_get_no_gradient():
+    def total(columns):
+        return ms.CSRTensor(Tensor([0, 1]), columns, Tensor([2.0]), (1, 2)).indices
+
+    assert ms.grad(total)(Tensor([1])).tolist() == [0]
+    a = ms.CSRTensor(Tensor([0, 1]), Tensor([0]), Tensor([2.0]), (1, 2))
+    assert a.to_dense().tolist() == [[2, 0]]
+    a.indices[0] = 1
+    assert (-a).to_dense().tolist() == [[0, -2]]
+
+
+def test_a_product_that_is_split_over_threads():
+    a, b = sample(301, 200), sample(200, 7)
+    assert_allclose(ops.dense_to_sparse_csr(Tensor(a)).mm(Tensor(b)).asnumpy(), a @ b, atol=1e-12)
 
 
 def test_values_may_be_slices():

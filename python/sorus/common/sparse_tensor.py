@@ -28,9 +28,10 @@ class SparseBase:
     def __init__(self, indices: Tensor, values: Tensor, shape: Any, index_rank: int) -> None:
         if not isinstance(shape, (tuple, list)):
             raise error(TypeError, f"the 'shape' must be a tuple of ints, but got {describe(shape)}.")
-        self._indices = require_indices(indices, "indices", index_rank)
+        self._indices = _core.stop_gradient(require_indices(indices, "indices", index_rank))
         self._values = require_rank(values, "values", at_least=1)
         self._shape = dense_shape(shape)
+        self._known: dict[tuple[int, ...], Tensor] = {}  # shared with the tensors that differ only in their values
 
     def _require_values(self, indexed_axes: int) -> None:
         wanted = (self._indices.shape[0], *self._shape[indexed_axes:])
@@ -48,11 +49,23 @@ class SparseBase:
 
     def _holding(self: _Self, values: Tensor) -> _Self:
         twin = copy.copy(self)
-        twin._values = values
+        twin._values, twin._known = values, self._known
         return twin
 
-    def _entries(self) -> Entries:
+    def _checked_entries(self) -> Entries:
         return Entries.checked(self._indices, self._values, self._shape)
+
+    def _entries(self) -> Entries:
+        """The indices are checked and made coordinates once, and again after a write to them."""
+        versions = tuple(_core.version(getattr(self, name)) for name in self._index_names)
+        coordinates = self._known.get(versions)
+        if coordinates is None:
+            self._known.clear()
+            coordinates = self._known[versions] = self._checked_entries().indices
+        return Entries(coordinates, self._values, self._shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_known": {}}
 
     @property
     def indices(self) -> Tensor:
@@ -204,7 +217,7 @@ class CSRTensor(SparseBase):
             self._copy_from(csr_tensor, indptr, indices, values, shape)
             return
         super().__init__(indices, values, shape, 1)
-        self._indptr = require_indices(indptr, "indptr", 1)
+        self._indptr = _core.stop_gradient(require_indices(indptr, "indptr", 1))
         if len(shape) < 2 or indptr.size != shape[0] + 1:
             raise error(
                 ValueError,
@@ -219,7 +232,7 @@ class CSRTensor(SparseBase):
         rows, columns = ordered.columns
         return cls(_core.cast(pointers_of(rows, entries.shape[0]), rows.dtype), columns, ordered.values, entries.shape)
 
-    def _entries(self) -> Entries:
+    def _checked_entries(self) -> Entries:
         return Entries.of_rows(self._indptr, self._indices, self._values, self._shape)
 
     @property
@@ -280,9 +293,11 @@ class RowTensor(SparseBase):
     def _of(cls, entries: Entries) -> RowTensor:
         return cls(entries.indices[:, 0], entries.values, entries.shape)
 
-    def _entries(self) -> Entries:
+    def _checked_entries(self) -> Entries:
         return Entries.checked(self._indices[:, None], self._values, self._shape)
 
+
+RowTensorInner = RowTensor  # its name within MindSpore
 
 __all__ = ["COOTensor", "CSRTensor", "RowTensor", "SparseTensor"]
 __getattr__ = missing_names(__name__)

@@ -86,18 +86,21 @@ def _any(mask: Tensor) -> bool:
     return bool(_core.any(mask, None, False))
 
 
-def _strides(shape: Sequence[int]) -> Tensor:
+def _strides(shape: Sequence[int]) -> list[int]:
     if math.prod(shape) >= 2**63:
         raise error(ValueError, f"the positions in the shape {tuple(shape)} do not fit in an int64.")
-    return vector([max(math.prod(shape[axis + 1 :]), 1) for axis in range(len(shape))])
+    return [max(math.prod(shape[axis + 1 :]), 1) for axis in range(len(shape))]
 
 
 def flat_positions(indices: Tensor, shape: Sequence[int]) -> Tensor:
-    return _core.sum(indices * _strides(shape), 1, False)
+    flat = _core.full(indices.shape[:1], 0, int64)
+    for axis, stride in enumerate(_strides(shape)):
+        flat = flat + _core.cast(indices[:, axis], int64) * stride
+    return flat
 
 
 def coordinates(flat: Tensor, shape: Sequence[int]) -> Tensor:
-    return flat[:, None] // _strides(shape) % vector(shape)
+    return flat[:, None] // vector(_strides(shape)) % vector(shape)
 
 
 class Entries(NamedTuple):
@@ -116,8 +119,11 @@ class Entries(NamedTuple):
                 ShapeError,
                 f"indices of shape {indices.shape} and values of shape {values.shape} do not fit the shape {sizes}.",
             )
-        outside = _core.any((indices < 0) | (indices >= vector(sizes[:rank])), 1, False)
-        if _any(outside):
+        if count and (
+            _core.amin(indices, None, False) < 0
+            or any(int(_core.amax(indices[:, axis], None, False)) >= sizes[axis] for axis in range(rank))
+        ):
+            outside = _core.any((indices < 0) | (indices >= vector(sizes[:rank])), 1, False)
             first = taken(indices, where_true(outside))[0].tolist()
             raise error(OutsideShapeError, f"the index {first} lies outside the shape {sizes}.")
         return Entries(indices, values, sizes)
@@ -133,7 +139,8 @@ class Entries(NamedTuple):
         if require_indices(pointers, "indptr", 1).size != sizes[0] + 1:
             raise error(ValueError, f"{sizes[0]} rows need {sizes[0] + 1} row pointers, but got {pointers.size}.")
         rows = groups_of(pointers, require_indices(columns, "indices", 1).size)
-        return Entries.checked(_core.stack([rows, _core.cast(columns, int64)], 1), values, sizes).typed(columns.dtype)
+        indices = _core.swap_axes(_core.stack([rows, _core.cast(columns, int64)], 0), 0, 1)
+        return Entries.checked(indices, values, sizes).typed(columns.dtype)
 
     @property
     def nnz(self) -> int:
@@ -219,6 +226,12 @@ class Entries(NamedTuple):
     def times_dense(self, dense: Tensor) -> Tensor:
         self._require_product(require_tensor(dense, "dense").shape)
         *batch, rows, columns = self.columns
+        if self.values.dtype is dense.dtype and dense.dtype.is_floating_point:
+            stacked = _core.reshape(dense, (math.prod(dense.shape[:-1]), dense.shape[-1]))
+            if batch:  # as one block-diagonal matrix
+                rows, columns = self.row_keys()[0], self.flipped(True).row_keys()[0]
+            product = _core.sparse_matmul(self.values, stacked, rows, columns, math.prod(self.shape[:-1]))
+            return _core.reshape(product, (*self.shape[:-1], dense.shape[-1]))
         terms = self.values[:, None] * _core.gather(dense, [*batch, columns], 0)
         zeros = _core.full((*self.shape[:-1], dense.shape[-1]), 0, terms.dtype)
         return _core.scatter(zeros, [*batch, rows], terms, 0, "add")

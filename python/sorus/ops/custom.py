@@ -103,6 +103,8 @@ class Custom(Primitive):
         self._check_dtypes(tensors_in(args))
         shapes, kinds = self._declared(args)
         result = self._func(*map_tensors(Tensor.asnumpy, args))
+        if kinds in ((), []):
+            return _nothing()
         if isinstance(kinds, (tuple, list)) or (kinds is None and isinstance(result, tuple)):
             count = len(kinds or shapes or result)
             return _results(self._symbol, result, shapes or [None] * count, kinds or [None] * count)
@@ -179,6 +181,11 @@ def _is_attribute(value: object) -> bool:
     return isinstance(value, (str, int, float, np.number))
 
 
+def _nothing() -> Tensor:
+    """The result of a kernel without outputs, for `depend` to hold."""
+    return Tensor([0], dtypes.int32)
+
+
 def _fits(shape: Sequence[int], declared: Sequence[int | None] | None) -> bool:
     if declared is None or list(declared) == [-2]:
         return True
@@ -229,7 +236,7 @@ class PyFunc(Primitive):
             raise error(ValueError, f"the 'in_shapes' are {self.in_shapes}, but got {[x.shape for x in inputs]}.")
         result = self._fn(*(x.asnumpy() for x in inputs))
         if not self.out_types:
-            return (Tensor([0], dtypes.int32),)  # something for `depend` to hold
+            return (_nothing(),)
         return _results(getattr(self._fn, "__name__", "fn"), result, self.out_shapes, self.out_types)
 
 

@@ -29,7 +29,7 @@ class _PostponedInit:
         with self._lock:
             if vars(self.cls).get("__init__") is self:
                 for base in self.cls.__mro__[1:]:
-                    inspect.isfunction(base.__init__)  # type: ignore[misc]  # reading it gathers the base's fields
+                    inspect.isfunction(base.__init__)  # reading it gathers the base's fields
                 # The decorator is given a stand-in, as it overwrites no attribute and other threads may be reading.
                 fields = {name: value for name, value in vars(self.cls).items() if not name.startswith("__")}
                 fields |= {"__annotations__": inspect.get_annotations(self.cls), "__module__": self.cls.__module__}

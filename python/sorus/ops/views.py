@@ -12,6 +12,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus._signatures import renamed
 from sorus.common.dtype import Type
+from sorus.common.sparse_tensor import SparseBase
 from sorus.ops._arguments import (
     Axes,
     Ints,
@@ -30,14 +31,14 @@ if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
 
 
-def shape(input_x: Tensor) -> tuple[int, ...]:
+def shape(input_x: Tensor | SparseBase) -> tuple[int, ...]:
     """The size of each axis."""
-    return require_tensor(input_x, "input_x").shape
+    return input_x.shape if isinstance(input_x, SparseBase) else require_tensor(input_x, "input_x").shape
 
 
-def dtype(x: Tensor) -> Type:
+def dtype(x: Tensor | SparseBase) -> Type:
     """The type of the elements."""
-    return require_tensor(x, "x").dtype
+    return x.dtype if isinstance(x, SparseBase) else require_tensor(x, "x").dtype
 
 
 def rank(input_x: Tensor) -> int:

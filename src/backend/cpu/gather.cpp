@@ -1,5 +1,6 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/merge.h"
+#include "backend/cpu/sparse.h"
 #include "backend/cpu/strided.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -216,6 +217,7 @@ void add_gather_kernels(KernelTable& table) {
   table["gather"] = {gather};
   table["scatter"] = {scatter};
   table["nonzero"] = {nonzero};
+  table["sparse_matmul"] = {sparse_matmul};
 }
 
 }  // namespace sorus::cpu

@@ -9,20 +9,18 @@ from sorus import _core, ops
 from sorus._compat.missing import missing_names
 from sorus.autodiff import grad
 from sorus.common.tensor import Tensor
-from sorus.ops._arguments import Ints, require_shape
+from sorus.ops._arguments import Ints, as_ints
 from sorus.ops.primitive import Primitive, configurable, plain
 
 __all__: list[str] = []
 
 
 def _pulled_back(forward: Callable[..., Any], dout: Tensor, *inputs: Tensor) -> Any:
-    def _checked(*args: Tensor) -> Tensor:
+    def _first_output(*args: Tensor) -> Any:
         result = forward(*args)
-        output: Tensor = result[0] if isinstance(result, tuple) else result
-        require_shape(dout, "dout", output.shape)
-        return output
+        return result[0] if isinstance(result, tuple) else result
 
-    return grad(_checked, tuple(range(len(inputs))), sens_param=True)(*inputs, dout)
+    return grad(_first_output, tuple(range(len(inputs))), sens_param=True)(*inputs, dout)
 
 
 def _declare(name: str, made: type) -> None:
@@ -32,12 +30,12 @@ def _declare(name: str, made: type) -> None:
     __all__.append(name)
 
 
-def _configured(name: str, forward: str, rule: Callable[..., Any]) -> None:
+def _configured(name: str, forward: str, rule: Callable[..., Any], **defaults: Any) -> None:
     """Declares a primitive that takes the settings of `forward`. `rule` gets that op, and then the inputs."""
 
     class Gradient(Primitive):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
-            self._forward = getattr(ops, forward)(*args, **kwargs)
+            self._forward = getattr(ops, forward)(*args, **(kwargs if args else {**defaults, **kwargs}))
             vars(self).update(self._forward.attrs)
 
         def __call__(self, *inputs: Any) -> Any:
@@ -78,6 +76,17 @@ def _of_strided_slice(op: Primitive, dout: Tensor, shape: Sequence[int], *bounds
     return _pulled_back(lambda x: op(x, *bounds), dout, _zeros(shape, dout))
 
 
+def _of_pad(op: Any, dout: Tensor, paddings: Any) -> Any:
+    amounts, shape = as_ints(paddings, "paddings"), list(dout.shape)
+    for back in range(count := min(len(amounts) // 2, dout.ndim)):
+        shape[-1 - back] -= sum(amounts[2 * back : 2 * back + 2] if op.paddings_contiguous else amounts[back::count])
+    return _pulled_back(lambda x: op(x, amounts), dout, _zeros(shape, dout))
+
+
+def _of_argmax(op: Primitive, x: Tensor, dout: Tensor, argmax: Tensor) -> Any:
+    return _pulled_back(op, dout, x)
+
+
 def _of_bias_add(op: Any, dout: Tensor) -> Any:
     channels = dout.shape[-1 if op.data_format == "NHWC" else 1]
     return _pulled_back(lambda bias: op(dout, bias), dout, _zeros((channels,), dout))
@@ -97,6 +106,9 @@ for _rule, _names in (
     for _name in _names:
         _configured(f"{_name}Grad", _name, _rule)
 _configured("ResizeBilinearGrad", "ResizeBilinearV2", _of_resize)
+_configured("MaxPoolGradWithArgmax", "MaxPoolWithArgmax", _of_argmax)
+_configured("MaxPoolGradWithArgmaxV2", "MaxPoolWithArgmaxV2", _of_argmax)
+_configured("PadV3Grad", "PadV3", _of_pad, mode="reflect")
 _configured("GluGrad", "GLU", _gradient_first)
 _configured("KLDivLossGrad", "KLDivLoss", lambda op, dout, x, target: _of_loss(op, x, target, dout))
 _configured("NLLLossGrad", "NLLLoss", lambda op, x, dout, target, weight, total: _of_loss(op, x, target, dout, weight))
@@ -125,6 +137,28 @@ _FORMULAS: dict[str, Callable[..., Tensor]] = {
 }
 for _name, _formula in _FORMULAS.items():
     _declare(_name, plain(_name, _formula))
+
+
+@configurable
+class DropoutGrad(Primitive):
+    """The gradient of `Dropout`, from its mask."""
+
+    keep_prob: float = 0.5
+
+    def __call__(self, dy: Tensor, mask: Tensor) -> Tensor:
+        return _core.select(mask != 0, dy / self.keep_prob, 0)
+
+
+@configurable
+class ResizeNearestNeighborGrad(Primitive):
+    """The gradient of `ResizeNearestNeighbor` for images of the given size."""
+
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+
+    def __call__(self, grads: Tensor, size: Sequence[int]) -> Any:
+        resize = ops.ResizeNearestNeighbor(grads.shape[2:], self.align_corners, self.half_pixel_centers)
+        return _pulled_back(resize, grads, _zeros((*grads.shape[:2], *as_ints(size, "size")), grads))
 
 
 @configurable
@@ -176,9 +210,12 @@ class Conv2DBackpropFilter(Primitive):
         settings = {name: getattr(self, name) for name in Conv2DBackpropFilter.__annotations__ if name != "pad_list"}
         if self.pad_mode == "pad" and not self.pad:
             settings["pad"] = self.pad_list
-        convolve = ops.Conv2D(**settings)
+        sizes = as_ints(filter_sizes, "filter_sizes")  # they settle the weight's shape, as in MindSpore
+        convolve = ops.Conv2D(**{**settings, "out_channel": sizes[0], "kernel_size": sizes[2:]})
         return _pulled_back(lambda weight: convolve(x, weight), dout, _zeros(filter_sizes, x))
 
 
-__all__ += ["Conv2DBackpropFilter", "LogSoftmaxGrad", "MaximumGrad", "MinimumGrad"]
+__all__ += [
+    "Conv2DBackpropFilter", "DropoutGrad", "LogSoftmaxGrad", "MaximumGrad", "MinimumGrad", "ResizeNearestNeighborGrad",
+]  # fmt: skip
 __getattr__ = missing_names(__name__)
