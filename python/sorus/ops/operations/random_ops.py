@@ -8,12 +8,13 @@ from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus.common.dtype import float32, int32
 from sorus.common.seed import require_seed
-from sorus.ops._arguments import Shape, as_fraction, as_int
+from sorus.ops._arguments import as_fraction, as_int
 from sorus.ops._streams import Key
 from sorus.ops.primitive import Primitive, configurable
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
+    from sorus.ops._arguments import Shape  # at run time, this path's `Shape` is the op
 
 
 class _Seeded(Primitive):
