@@ -65,6 +65,14 @@ def test_the_forms_of_import_that_programs_use(python):
     assert (result.stdout.split(), result.stderr) == (["2.10.0"] * 3, "")
 
 
+def test_a_path_does_not_hide_the_object_of_its_name():
+    for name in ("op_info_register", "vm_impl_registry"):
+        importlib.import_module(f"mindspore.ops.{name}")
+    assert sorus.ops.op_info_register({"op_name": "F"})(lambda: 0).reg_info == ({"op_name": "F"},)
+    sorus.ops.vm_impl_registry.register("Seven")(lambda _: lambda: 7)
+    assert sorus.ops.Primitive("Seven")() == 7
+
+
 def test_a_pickle_may_name_mindspore():
     assert pickle.loads(b"cmindspore.nn.layer.basic\nDense\n.") is sorus.nn.Dense
 

@@ -5,9 +5,10 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
+from typing import Any
 
 from sorus._compat import catalogue
-from sorus._compat.legacy_paths import LEGACY_PATHS
+from sorus._compat.legacy_paths import LEGACY_PATHS, NAMESAKES
 from sorus._compat.startup._sorus_alias import AliasLoader, alias_spec
 
 _LEGACY_PARENTS = {path.rpartition(".")[0] for path in LEGACY_PATHS}
@@ -57,6 +58,19 @@ class SubmoduleAliases:
         return alias_spec(name, own, _SubmoduleLoader) if own else None
 
 
+class _Namesake(ModuleType):
+    """A path that holds an object of its own name. Importing it hides that object in the parent, so it acts as both."""
+
+    def _object(self) -> Any:
+        return vars(self)["__getattr__"](self.__name__.rpartition(".")[2])
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._object()(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._object(), name) if name == "register" else vars(self)["__getattr__"](name)
+
+
 class AbsentFiles:
     """Comes last, and so sees the paths that have no file."""
 
@@ -74,6 +88,8 @@ class AbsentFiles:
         names = sorted({name for source in legacy_sources(module.__name__) for name in source.__all__})
         vars(module).update(__all__=names, __dir__=lambda: names)
         _serve_legacy_row(module)
+        if module.__name__ in NAMESAKES:
+            module.__class__ = _Namesake
 
 
 def _is_import() -> bool:

@@ -87,3 +87,6 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.scipy.optimize.minimize": ("sorus.scipy.optimize",),
     "sorus.version": ("sorus._compat.version",),
 }
+
+# Each is the name of an object in its parent too.
+NAMESAKES = ("sorus.ops.op_info_register", "sorus.ops.vm_impl_registry")

@@ -8,7 +8,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 import sorus.common  # noqa: F401  # whichever package is asked for first, the loading starts from there
-from sorus._compat.finders import import_submodule
 from sorus._compat.missing import missing_names
 from sorus.ops import functional, operations
 from sorus.ops.functional import *  # noqa: F403
@@ -43,9 +42,7 @@ else:
 def __getattr__(name: str) -> Any:
     if name not in _BUILT_ON_TENSOR:
         return _explain_missing(name)
-    import_submodule(__name__, name)  # a path of the same name would hide the name if it were imported later
-    globals()[name] = value = getattr(importlib.import_module(_BUILT_ON_TENSOR[name]), name)
-    return value
+    return globals().setdefault(name, getattr(importlib.import_module(_BUILT_ON_TENSOR[name]), name))
 
 
 def __dir__() -> list[str]:

@@ -85,8 +85,9 @@ def _reshape(indices: Tensor, shape: Tensor, new_shape: Tensor) -> Parts:
     """The indices of the same elements in another shape, and that shape, in which one size may be given as -1."""
     entries = Entries.checked(indices, require_indices(indices, "indices", 2)[:, 0], shape)
     sizes, count = list(as_ints(new_shape, "new_shape")), math.prod(entries.shape)
-    if sizes.count(-1) == 1 and math.prod(sizes):
-        sizes[sizes.index(-1)] = count // math.prod(size for size in sizes if size != -1)
+    known: int = math.prod(size for size in sizes if size != -1)
+    if sizes.count(-1) == 1 and known:
+        sizes[sizes.index(-1)] = count // known
     if min(sizes, default=-1) < 0 or math.prod(sizes) != count:
         raise error(ValueError, f"the shape {entries.shape} cannot become {as_ints(new_shape, 'new_shape')}.")
     return coordinates(entries.keys, sizes), vector(sizes)
