@@ -31,6 +31,9 @@ def inputs() -> dict[str, np.ndarray]:
         "n": rng.random((1024, 1024)) < 0.5,
         "i": rng.integers(0, 1024, 1024),
         "j": rng.permuted(np.tile(np.arange(1024), (1024, 1)), axis=1),
+        "k": rng.integers(1, 128, (128, 16)),
+        "s": np.full(128, 64),
+        "u": np.full(128, 16),
         "r": rng.permutation(1024)[:, None],
     }
 
@@ -112,6 +115,20 @@ def cases(o: Any, t: Any, f: Any) -> dict[str, tuple[Case, Case]]:
         "bias_add": (lambda x, v: o.bias_add(x, v), lambda x, v: x + v),
         "bmm": (lambda b: o.bmm(b, b), lambda b: t.bmm(b, b)),
         "einsum": (lambda b: o.einsum("bij,bkj->bik", b, b), lambda b: t.einsum("bij,bkj->bik", b, b)),
+        "tensor_dot": (lambda b: o.tensor_dot(b, b, ((0, 1), (0, 1))), lambda b: t.tensordot(b, b, ((0, 1), (0, 1)))),
+        "addn": (lambda x, y, p: o.addn((x, y, p)), lambda x, y, p: x + y + p),
+        "unstack": (lambda b: o.unstack(b)[1], lambda b: t.unbind(b)[1]),
+        "meshgrid": (lambda v: o.meshgrid(v, v)[0], lambda v: t.meshgrid(v, v, indexing="xy")[0]),
+        "clip_by_global_norm": (
+            lambda x, y: o.clip_by_global_norm((x, y))[0],
+            lambda x, y: (x / (norm := t.hypot(x.norm(), y.norm()).clamp(min=1)), y / norm)[0],
+        ),
+        "nll_loss": (lambda x, i: o.nll_loss(x, i), lambda x, i: f.nll_loss(x, i)),
+        "ctc_loss": (
+            lambda b, k, s, u: o.ctc_loss(o.log_softmax(b, -1), k, s, u)[0],
+            lambda b, k, s, u: f.ctc_loss(b.log_softmax(-1), k, s, u),
+        ),
+        "unfold": (lambda c: o.unfold(c, 3), lambda c: f.unfold(c, 3)),
         "softmax": (lambda x: o.softmax(x, -1), lambda x: f.softmax(x, -1)),
         "log_softmax": (lambda x: o.log_softmax(x, -1), lambda x: f.log_softmax(x, -1)),
         "gelu": (lambda x: o.gelu(x), lambda x: f.gelu(x)),

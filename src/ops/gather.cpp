@@ -34,26 +34,38 @@ const Primitive kGather{
     .can_fail = true,
 };
 
+/// Takes the updates' share out of a cotangent, and leaves zeros. An update that a later one overwrote had no effect.
+Tensors take_back(const Call& call) {
+  const Tensor& g = call.inputs[0];
+  const TensorSpan indices = call.inputs.subspan(1);
+  const int64_t axis = call.attrs.as<AxisAttrs>().axis;
+  const Dims& index_shape = indices[0].shape();
+  const Tensor turn = reshape(iota(indices[0].numel()), index_shape);
+  const Tensor places = blank(subrange(g.shape(), axis, axis + indices.size()), DType::Int64);
+  const Tensor stands = equal(gather(scatter(places, indices, turn, 0, Merge::Set), indices, 0), turn);
+  const Dims trailing(g.rank() - axis - indices.size(), 1);
+  return {scatter(g, indices, Tensor::scalar(0, g.dtype()), axis, Merge::Set),
+          select(reshape(stands, joined(index_shape, trailing)), gather(g, indices, axis), false)};
+}
+
+const Primitive kScatterGrad{
+    .name = "scatter_grad",
+    .infer = [](const Call& call) -> Specs { return {infer_like_first(call)[0], kGather.infer(call)[0]}; },
+    .decompose = take_back,
+    .differentiable_outputs = 2,
+    .can_fail = true,
+};
+
 Tensors scatter_derivative(const Backward& b) {
   if (!b.wanted[0] && !b.wanted[1]) return {};
   const auto [axis, merge] = b.attrs.as<ScatterAttrs>();
   const TensorSpan indices = b.inputs.subspan(2);
   const Tensor& g = b.grad();
   if (merge == Merge::Add) return {g, b.wanted[1] ? gather(g, indices, axis) : Tensor()};
-
-  Tensors gradients(2);
-  if (b.wanted[0]) gradients[0] = scatter(g, indices, Tensor::scalar(0, g.dtype()), axis, Merge::Set);
-  if (b.wanted[1]) {
-    // An update that a later one overwrote had no effect.
-    const Dims& index_shape = indices[0].shape();
-    const DType counter = indices[0].numel() > INT32_MAX ? DType::Int64 : DType::Int32;
-    const Tensor turn = reshape(cast(iota(indices[0].numel()), counter), index_shape);
-    const Tensor places = blank(subrange(b.shape(0), axis, axis + indices.size()), counter);
-    const Tensor stands = equal(gather(scatter(places, indices, turn, 0, Merge::Set), indices, 0), turn);
-    const Dims trailing(b.shape(0).size() - axis - indices.size(), 1);
-    gradients[1] = select(reshape(stands, joined(index_shape, trailing)), gather(g, indices, axis), false);
-  }
-  return gradients;
+  if (!b.wanted[1]) return {scatter(g, indices, Tensor::scalar(0, g.dtype()), axis, Merge::Set)};
+  Tensors inputs(indices.begin(), indices.end());
+  inputs.insert(0, g);
+  return apply(kScatterGrad, inputs, Attrs(AxisAttrs{axis}));
 }
 
 const Primitive kScatter{

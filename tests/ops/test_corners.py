@@ -75,3 +75,13 @@ def test_a_tensor_too_large_for_memory_raises():
     for shape in ((2**50,), (2**40, 2**40)):
         with pytest.raises((MemoryError, ValueError)):
             ops.ones(shape).asnumpy()
+
+
+def test_non_deterministic_ints_ignore_the_seed():
+    draws = []
+    for _ in range(2):
+        ms.set_seed(0)
+        draws.append(ops.NonDeterministicInts(ms.int32)(ms.Tensor([8, 16])))
+    assert (draws[0].shape, draws[0].dtype) == ((8, 16), ms.int32)
+    assert (draws[0] != draws[1]).any()
+    assert draws[0].min() < 0 < draws[0].max()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus._errors import ShapeError, error
-from sorus.common.dtype import bfloat16, complex128, float16, float32, float64
+from sorus.common.dtype import complex128, float32, float64
 from sorus.ops._arguments import require_rank, require_tensor
 
 if TYPE_CHECKING:
@@ -25,10 +25,6 @@ def inexact(x: Tensor, argument: str = "input", dtype: Type = float32) -> Tensor
     """Integers and bools as `dtype`."""
     kind = require_tensor(x, argument).dtype
     return x if kind.is_floating_point or kind.is_complex else _core.cast(x, dtype)
-
-
-def widened(x: Tensor) -> Tensor:
-    return _core.cast(x, float32) if x.dtype in (float16, bfloat16) else x
 
 
 def in_double(x: Tensor) -> Tensor:

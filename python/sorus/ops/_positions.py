@@ -22,9 +22,8 @@ def along(length: int, trailing_axes: int = 0) -> Tensor:
 
 def up_to_diagonal(rows: int, columns: int, offset: int | Tensor) -> Tensor:
     """The mask of a matrix's elements on and below a diagonal."""
-    kind = int32 if max(rows, columns) < 2**30 else int64  # which compares much faster
-    edge = along(rows, 1) + _core.minimum(_core.maximum(offset, -rows), columns)
-    return _core.cast(along(columns), kind) <= _core.cast(edge, kind)
+    flags = _core.arange(-rows, columns, 1, None) <= offset  # one for each diagonal
+    return _core.as_strided(flags, (rows, columns), (-1, 1), rows)
 
 
 def coordinates(indices: Tensor) -> tuple[Tensor, ...]:

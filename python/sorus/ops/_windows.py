@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sorus import _core
 from sorus._errors import error
-from sorus.common.dtype import float32, float64
 from sorus.ops._arguments import Ints, as_ints, choose, per_axis, require_rank, require_tensor
 
 if TYPE_CHECKING:
@@ -82,8 +81,3 @@ def require_floating(x: Tensor, argument: str) -> Tensor:
 def not_from_the_end(indices: Tensor, size: int) -> Tensor:
     """Moves negative indices out of the range in which a gather or a scatter would count them from the end."""
     return _core.select(indices < 0, indices - size, indices)
-
-
-def widened(x: Tensor) -> Tensor:
-    """The values in the precision to compute in: float64 stays, and all else becomes float32."""
-    return x if x.dtype is float64 else _core.cast(x, float32)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus._errors import error
-from sorus.common.dtype import Type, float32, float64
+from sorus.common.dtype import Type
 from sorus.ops._arguments import Ints, as_axis, as_number, choose, per_axis, require_shape, require_tensor
 from sorus.ops._formula import Term, formula, where
-from sorus.ops.arithmetic import cast, written
+from sorus.ops.arithmetic import written
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -57,20 +57,6 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     if require_tensor(weight, "weight").size != 1:
         require_shape(weight, "weight", (channels,))
     return _leaky_relu(input, _core.reshape(weight, (-1, *[1] * (input.ndim - 2)) if input.ndim else ()))
-
-
-def rrelu(input: Tensor, lower: float = 1.0 / 8, upper: float = 1.0 / 3) -> Tensor:
-    """`leaky_relu` with a slope for each element, drawn evenly from [lower, upper)."""
-    if as_number(lower, "lower") > as_number(upper, "upper"):
-        raise error(ValueError, f"the 'lower' must not exceed the 'upper', but got {lower} and {upper}.")
-    slopes = _uniform_like(input, "input") * (upper - lower) + lower
-    return _leaky_relu(input, _core.cast(slopes, input.dtype))
-
-
-def _uniform_like(x: Tensor, argument: str) -> Tensor:
-    if not require_tensor(x, argument).dtype.is_floating_point:
-        raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
-    return _core.uniform(x.shape, float64 if x.dtype is float64 else float32, None)
 
 
 def _below_zero(x: Term) -> Term:
@@ -285,28 +271,14 @@ def softmin(x: Tensor, axis: Ints = -1, *, dtype: Type | None = None) -> Tensor:
     return softmax(_core.neg(x if dtype is None else _core.cast(x, dtype)), axis)
 
 
-def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: int = -1) -> Tensor:
-    """A draw from the classes along `dim`, softened by `tau`. A `hard` one is one-hot, with the soft one's gradient."""
-    if as_number(tau, "tau") <= 0:
-        raise error(ValueError, f"the 'tau' must be positive, but got {tau}.")
-    waits = -_core.log1p(-_uniform_like(logits, "logits"))
-    soft = _core.softmax((logits - _core.log(_core.maximum(waits, 1e-30))) / tau, dim)
-    if hard:
-        along = as_axis(dim, soft.ndim, "dim")
-        one, zero = cast(1, soft.dtype), cast(0, soft.dtype)
-        chosen = _core.one_hot(_core.argmax(soft, along, False), soft.shape[along], one, zero, along)
-        soft = chosen + (soft - _core.stop_gradient(soft))
-    return _core.cast(soft, logits.dtype)
-
-
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
     """`log(softmax(logits))`, without underflow."""
     return _core.log_softmax(logits, axis)
 
 
 __all__ = [
-    "celu", "elu", "fast_gelu", "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh",
-    "inplace_sigmoid", "leaky_relu", "log_softmax", "logsigmoid", "mish", "prelu", "relu", "relu6", "rrelu", "selu",
+    "celu", "elu", "fast_gelu", "gelu", "glu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh",
+    "inplace_sigmoid", "leaky_relu", "log_softmax", "logsigmoid", "mish", "prelu", "relu", "relu6", "selu",
     "sigmoid", "silu", "soft_shrink", "softmax", "softmin", "softplus", "softshrink", "softsign", "swiglu",
     "tanhshrink", "threshold",
 ]  # fmt: skip

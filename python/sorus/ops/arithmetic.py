@@ -11,14 +11,13 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, float64, require_dtype
 from sorus.common.tensor_data import from_host
-from sorus.ops._arguments import Operand, as_int, as_number, choose, is_tensor, require_tensor, require_tensors, scaled
+from sorus.ops._arguments import Operand, as_int, choose, is_tensor, require_tensor, require_tensors, scaled
 from sorus.ops._formula import formula, where
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
 
 _MOST_DECIMALS = 100  # so that scaling by them stays finite
-_NORM_GUARD = 1e-6  # so that a norm of zero can be divided by
 
 
 def neg(input: Tensor) -> Tensor:
@@ -376,30 +375,6 @@ def clip_by_global_norm(x: Any, clip_norm: float | Tensor = 1.0, use_norm: None 
     return tuple(_core.cast(each * scale, each.dtype) for each in x)
 
 
-def clip_by_norm(x: Any, max_norm: float, norm_type: float = 2.0, error_if_nonfinite: bool = False) -> Any:
-    """Scales a Tensor, or a sequence of them, down until their joint norm is at most `max_norm`."""
-    if isinstance(x, _core.TensorBase):
-        return clip_by_norm((x,), max_norm, norm_type, error_if_nonfinite)[0]
-    order = float(as_number(norm_type, "norm_type"))
-    for each in require_tensors(x, "x"):
-        if not each.dtype.is_floating_point:
-            raise error(TypeError, f"the tensors must have floating-point dtypes, but got {each.dtype}.")
-    sizes = [_core.abs(each if each.dtype is float64 else _core.cast(each, float32)) for each in x if each.size]
-    if not sizes:
-        return tuple(x)
-    if math.isinf(order):
-        within, across = (_core.amax, _core.maximum) if order > 0 else (_core.amin, _core.minimum)
-        norm = reduce(across, [within(each, None, False) for each in sizes])
-    elif order == 0:  # the norm of the tensors' norms, which counts those that are not all zero
-        norm = reduce(_core.add, [_core.cast(_core.any(each, None, False), float32) for each in sizes])
-    else:
-        norm = reduce(_core.add, [_core.sum(each**order, None, False) for each in sizes]) ** (1 / order)
-    if error_if_nonfinite and not _core.isfinite(norm):
-        raise error(RuntimeError, f"the norm of order {norm_type} is {norm}, so the tensors cannot be scaled by it.")
-    scale = clamp(_core.div(max_norm, norm + _NORM_GUARD), None, 1)
-    return tuple(_core.cast(each * scale, each.dtype) for each in x)
-
-
 def written(target: Tensor, value: Tensor) -> Tensor:
     """Ends an op that works in place. Unlike `assign`, it refuses to drop fractions."""
     if value.dtype.is_floating_point and not require_tensor(target).dtype.is_floating_point:
@@ -447,7 +422,7 @@ tensor_sub = sub
 __all__ = [
     "abs", "absolute", "accumulate_n", "acos", "acosh", "add", "addn", "arccos", "arccosh", "arcsin", "arcsinh",
     "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh", "cast", "ceil", "clamp", "clamp_",
-    "clip", "clip_by_global_norm", "clip_by_norm", "clip_by_value", "conj", "cos", "cosh", "div", "divide", "erf",
+    "clip", "clip_by_global_norm", "clip_by_value", "conj", "cos", "cosh", "div", "divide", "erf",
     "erfc", "exp", "expm1", "floor", "floor_div", "floor_divide", "floor_mod", "floordiv", "floormod", "fmod", "imag",
     "inv", "log", "log1p", "log2", "log10", "maximum", "minimum", "mul", "multiply", "neg", "negative", "positive",
     "pow", "pows", "real", "reciprocal", "remainder", "round", "rsqrt", "sgn", "sign", "sin", "sinh", "sqrt", "square",

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from sorus import _core
 from sorus._errors import error
 from sorus.ops._arguments import as_number, choose, per_axis, require_rank, require_shape
-from sorus.ops._windows import require_floating, widened
+from sorus.ops._precision import widened
+from sorus.ops._windows import require_floating
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor

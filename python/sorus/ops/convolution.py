@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus.ops._arguments import Ints, as_int, per_axis, require_rank, require_shape
-from sorus.ops._windows import Sides, padding_by_mode, padding_sides, spans_of, spatial, widened
+from sorus.ops._precision import widened
+from sorus.ops._windows import Sides, padding_by_mode, padding_sides, spans_of, spatial
 from sorus.ops.image_layout import quotient
 
 if TYPE_CHECKING:

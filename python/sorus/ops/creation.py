@@ -132,7 +132,7 @@ def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
     lines = (
         _core.reshape(line, (line.size, *[1] * (len(axes) - 1 - axis))) for line, axis in zip(inputs, axes, strict=True)
     )
-    return tuple(_core.copy(_core.broadcast_to(line, sizes)) for line in lines)
+    return tuple(_core.alias(_core.broadcast_to(line, sizes)) for line in lines)
 
 
 def scalar_to_tensor(input_x: bool | float, dtype: Type = float32) -> Tensor:

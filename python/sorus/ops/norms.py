@@ -22,6 +22,8 @@ from sorus.ops._arguments import (
     require_tensor,
     require_tensors,
 )
+from sorus.ops._precision import widened
+from sorus.ops.factorisations import inverse
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -49,7 +51,7 @@ def vector_norm(
         return _core.sum(_core.cast(sizes != 0, sizes.dtype), axes, keepdims)
     if order == 1:
         return _core.sum(sizes, axes, keepdims)
-    wide = M.widened(sizes)
+    wide = widened(sizes)
     unit = None
     if abs(order) > 2 and x.size:  # high powers would overflow
         unit = _extreme(_core.stop_gradient(wide), order, axes, True)
@@ -100,11 +102,20 @@ def norm(
     return vector_norm(A, as_number(ord, "ord"), axes, keepdim, dtype=dtype)
 
 
+def cond(A: Tensor, p: float | str | None = None) -> Tensor:
+    """The condition number of each matrix in the norm `p`, by default 2. Other norms need square matrices."""
+    x = _operand(require_rank(A, "A", at_least=2), "A", None)
+    if p in (None, 2, -2):
+        values = _core.svd(x, "none")[0]
+        return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    return matrix_norm(x, p) * matrix_norm(inverse(x), p)  # type: ignore[arg-type]
+
+
 def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
     """Scales down each slice along `axis` whose p-norm exceeds `maxnorm`."""
     if not (as_number(p, "p") > 0 and as_number(maxnorm, "maxnorm") >= 0):
         raise error(ValueError, f"the 'p' must be positive and the 'maxnorm' not negative, but got {p} and {maxnorm}.")
-    x = M.widened(M.inexact(input))
+    x = widened(M.inexact(input))
     kept = as_axis(axis, x.ndim)
     others = [each for each in range(x.ndim) if each != kept]
     lengths = vector_norm(x, p, others, True) if others else _core.abs(x)
@@ -118,7 +129,7 @@ def clip_by_norm(x: Any, max_norm: float, norm_type: float = 2.0, error_if_nonfi
         return clip_by_norm((x,), max_norm, norm_type, error_if_nonfinite)[0]
     if not require_tensors(x, "x"):
         return ()
-    norms = [vector_norm(M.widened(each), norm_type) for each in x]
+    norms = [vector_norm(widened(each), norm_type) for each in x]
     dtype = float32 if any(each.dtype is float32 for each in norms) else norms[0].dtype
     total = vector_norm(_core.stack([_core.cast(each, dtype) for each in norms], 0), norm_type)
     if error_if_nonfinite and not _core.isfinite(total):
@@ -146,9 +157,9 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08) -> Tensor:
     """The dot product along `dim` over the product of the lengths, which is taken to be at least `eps`."""
-    products = M.widened(M.inexact(x1, "x1")) * M.widened(M.inexact(x2, "x2"))
+    products = widened(M.inexact(x1, "x1")) * widened(M.inexact(x2, "x2"))
     axis = as_int(dim, "dim")
-    a, b = (vector_norm(_core.broadcast_to(M.widened(x), products.shape), 2, axis) for x in (x1, x2))
+    a, b = (vector_norm(_core.broadcast_to(widened(x), products.shape), 2, axis) for x in (x1, x2))
     cosines = _core.sum(products, axis, False) / _core.maximum(a * b, eps)
     return _core.cast(cosines, _core.result_type(M.inexact(x1), M.inexact(x2)))
 
@@ -157,7 +168,7 @@ def cov(
     input: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Tensor | None = None
 ) -> Tensor:
     """The covariances of the rows. Each column occurred `fweights` times, and has the weight `aweights`."""
-    x = M.widened(M.inexact(require_rank(input, "input", 0, 1, 2)))
+    x = widened(M.inexact(require_rank(input, "input", 0, 1, 2)))
     x = x if x.ndim == 2 else _core.reshape(x, (1, x.size))
     weights = trust = _core.real(_core.full(x.shape[1:], 1, x.dtype))
     if aweights is not None:
@@ -174,6 +185,6 @@ def cov(
 
 
 __all__ = [
-    "cdist", "clip_by_norm", "cosine_similarity", "cov", "dist", "matrix_norm", "norm", "pdist", "renorm",
-    "vector_norm",
+    "cdist", "clip_by_norm", "cond", "cosine_similarity", "cov", "dist", "matrix_norm", "norm", "pdist",
+    "renorm", "vector_norm",
 ]  # fmt: skip

@@ -10,7 +10,8 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, int32, int64
 from sorus.ops._arguments import Ints, as_ints, as_number, per_axis, require_rank, require_shape
-from sorus.ops._windows import not_from_the_end, padding_sides, require_floating, widened
+from sorus.ops._precision import widened
+from sorus.ops._windows import not_from_the_end, padding_sides, require_floating
 from sorus.ops.resizing import scaled_sizes
 
 if TYPE_CHECKING:

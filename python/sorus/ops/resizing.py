@@ -10,7 +10,8 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, float64, int64
 from sorus.ops._arguments import Ints, Shape, as_ints, as_number, choose, per_axis, require_rank, require_shape
-from sorus.ops._windows import channels_last, not_from_the_end, require_floating, widened
+from sorus.ops._precision import widened
+from sorus.ops._windows import channels_last, not_from_the_end, require_floating
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor

@@ -9,6 +9,7 @@ from sorus.common.dtype import complex64, complex128, float64
 from sorus.common.tensor import Tensor
 from sorus.ops import _matrices as M
 from sorus.ops._arguments import Axes, as_int, choose
+from sorus.ops._precision import widened
 from sorus.ops.fourier import axes_and_sizes
 
 
@@ -31,7 +32,7 @@ def _along_last(x: Tensor, size: int, norm: str | None, inverse: bool) -> Tensor
 def _transform(x: Tensor, type: int, sizes: Axes, axes: Axes, norm: str | None, inverse: bool) -> Tensor:
     if type != 2:
         raise error(ValueError, f"the 'type' must be 2, but got {type!r}.")
-    x = M.widened(M.inexact(x, "x"))
+    x = widened(M.inexact(x, "x"))
     for axis, size in axes_and_sizes(x, sizes, axes):
         x = _core.swap_axes(_along_last(_core.swap_axes(x, axis, -1), size, norm, inverse), axis, -1)
     return x

@@ -8,6 +8,8 @@
 namespace sorus::cpu {
 namespace {
 
+constexpr int64_t kOffsetsAtOnce = 1024;
+
 int64_t checked_position(int64_t position, int64_t size) {
   if (position < -size || position >= size) {
     fail(ErrorKind::OutOfRange, "the index ", position, " is out of range for an axis of size ", size, ".");
@@ -36,7 +38,7 @@ void add_offsets(int64_t* offsets, const Tensor& index, int64_t first, int64_t l
 template <class Use>
 void for_each_offsets(const Layout& layout, TensorSpan indices, int64_t axis, int64_t first, int64_t last,
                       const Use& use) {
-  std::array<int64_t, 1024> offsets;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<int64_t, kOffsetsAtOnce> offsets;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   for (; first < last; first += std::ssize(offsets)) {
     const int64_t count = std::min(std::ssize(offsets), last - first);
     std::fill_n(offsets.data(), count, 0);
@@ -82,9 +84,38 @@ bool separates_rows(const Tensor& index) {
   return true;
 }
 
+/// How many equal parts of the indices are sure to pick different elements.
+int64_t disjoint_rows(const Tensor& first_index) {
+  return first_index.rank() > 1 && separates_rows(first_index) ? first_index.size(0) : 1;
+}
+
+/// Walks the updates from the last, so that one which was overwritten finds a zero.
+void scatter_grad(const Call& call, TensorSpan outputs) {
+  const TensorSpan indices = call.inputs.subspan(1);
+  const int64_t rows = disjoint_rows(indices[0]);
+  const int64_t length = indices[0].numel() / rows;
+  copy_elements(call.inputs[0], outputs[0]);
+  visit_size(outputs[0].dtype(), [&]<class T>() {
+    const auto take = [&](const int64_t* offsets, int64_t at, int64_t count) {
+      T* from = outputs[0].data<T>();
+      T* to = outputs[1].data<T>() + at;
+      for (int64_t i = count; i-- > 0;) to[i] = std::exchange(from[offsets[i]], T{});
+    };
+    parallel_for(rows, 4 * length, [&](int64_t first, int64_t last) {
+      for (int64_t end = last * length; end > first * length; end -= kOffsetsAtOnce) {
+        for_each_offsets(outputs[0].layout(), indices, 0, std::max(end - kOffsetsAtOnce, first * length), end, take);
+      }
+    });
+  });
+}
+
+bool picks_single_elements(const Call& call) {
+  return std::ssize(call.inputs) - 1 == call.inputs[0].rank() && call.inputs[1].numel() > 0;
+}
+
 /// It may fail half way, so `out` must not be anyone's old value.
 void scatter_single_elements(Merge merge, TensorSpan indices, const Tensor& updates, const Tensor& out) {
-  const int64_t rows = indices[0].rank() > 1 && separates_rows(indices[0]) ? indices[0].size(0) : 1;
+  const int64_t rows = disjoint_rows(indices[0]);
   const int64_t length = indices[0].numel() / rows;
   const int64_t step = updates.numel() == 1 ? 0 : 1;
   visit_merge<Merge::Set, Merge::Add>(merge, out.dtype(), [&]<Merge How, class T>() {
@@ -216,6 +247,7 @@ void nonzero(const Call& call, TensorSpan outputs) {
 void add_gather_kernels(KernelTable& table) {
   table["gather"] = {gather};
   table["scatter"] = {scatter};
+  table["scatter_grad"] = {scatter_grad, picks_single_elements};
   table["nonzero"] = {nonzero};
   table["sparse_matmul"] = {sparse_matmul};
 }

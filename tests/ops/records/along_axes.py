@@ -227,7 +227,6 @@ OPS = [
         NUMBERS,
         ["Tensor.norm"],
         errors=[
-            Bad(NotImplementedError, Case(X(2, 2), "nuc"), "nuc"),
             Bad(ValueError, Case(X(2, 2, 2), 1), "(2, 2, 2)"),
         ],
     ),

@@ -145,11 +145,6 @@ def renorm(x, p, dim, maxnorm):
     return x * np.minimum(1, maxnorm / vector_norm(x, p, others, True))
 
 
-def clip_by_norm(tensors, max_norm, norm_type=2):
-    total = vector_norm(np.concatenate([x.ravel() for x in tensors]), norm_type)
-    return [x * min(1, max_norm / (total + 1e-6)) for x in tensors]
-
-
 def cdist(a, b, p=2.0):
     return vector_norm(a[..., None, :] - b[..., None, :, :], p, -1)
 
@@ -363,6 +358,7 @@ NORMS = [
         [Case(SQUARES), Case(SQUARES, 3, (0, 2), True), Case(TALL, -1, 0), Case(TALL, 0.5), Case(TALL, -np.inf, 1)],
         ("float16", *FIELDS),
     ),
+    prepared("cond", np.linalg.cond, [Case(TALL), Case(WIDE, -2), Case(SQUARES, 1), Case(SQUARE, "fro")], regular),
     Op(
         "matrix_norm",
         lambda x, ord="fro", axis=(-2, -1), keepdims=False: np.linalg.norm(x, ord, axis, keepdims),
@@ -388,7 +384,6 @@ NORMS = [
     Op("L2Loss", lambda x: (x * x).sum() / 2, [Case(TALL)]),
     Op("renorm", renorm, [Case(SQUARES, 2, 1, 4.5), Case(X(4), 1, 0, 1.0)], DOUBLES),
     Op("Renorm", renorm, [Case(TALL, p=1, dim=-2, maxnorm=4.1)]),
-    Op("clip_by_norm", clip_by_norm, [Case((TALL, X(2)), 2.0), Case([TALL], 50.0, 1)]),
     Op("dist", lambda a, b, p=2: vector_norm(a - b, p), [Case(TALL, X(3)), Case(TALL, TALL, 3)], DOUBLES),
     Op(
         "cdist",

@@ -109,7 +109,7 @@ WHOLE = {"low": -30, "high": 30}
 ODD_HALVES = [Bad(ValueError, Case(X(2, 3)), "(2, 3)")]
 NONFINITE = [Case(X(5)), Case(EDGES, nan=1.0, posinf=2.0, neginf=-3.0), Case(EDGES[:1])]
 
-TESTED_ELSEWHERE = {"rrelu", "gumbel_softmax", "nextafter", "NextAfter", "eps", "Eps", "float_power"}
+TESTED_ELSEWHERE = {"nextafter", "NextAfter", "eps", "Eps", "float_power"}
 
 OPS = [
     # Special functions

@@ -77,6 +77,7 @@ TESTED_ELSEWHERE = {
     "grad",
     "value_and_grad",
     "GradOperation",
+    "NonDeterministicInts",
     *("get_grad", "vjp", "jvp", "linearize", "vmap", "jacfwd", "jacrev", "jet", "derivative"),
     "Custom",
     "CustomRegOp",

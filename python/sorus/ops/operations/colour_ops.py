@@ -9,9 +9,9 @@ from sorus.common.dtype import Type
 from sorus.ops._arguments import (
     require_shape,
 )
+from sorus.ops._precision import widened
 from sorus.ops._windows import (
     require_floating,
-    widened,
 )
 from sorus.ops.primitive import plain
 

@@ -17,9 +17,7 @@ from sorus.ops._arguments import (
     require_rank,
     require_shape,
 )
-from sorus.ops._windows import (
-    widened,
-)
+from sorus.ops._precision import widened
 from sorus.ops.boxes import require_boxes
 from sorus.ops.operations.random_ops import _Seeded
 from sorus.ops.primitive import Primitive, configurable, plain

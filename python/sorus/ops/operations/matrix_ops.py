@@ -9,6 +9,7 @@ from sorus._errors import error
 from sorus.ops import _matrices as M
 from sorus.ops import contraction, factorisations, fourier, norms, products
 from sorus.ops._arguments import Axes, Ints, as_int, as_ints, require_rank
+from sorus.ops._precision import widened
 from sorus.ops.primitive import Primitive, configurable, plain
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def _matrix_logarithm(x: Tensor) -> Tensor:
 def _l2_loss(input_x: Tensor) -> Tensor:
     """Half the sum of the squares."""
     x = M.inexact(input_x, "input_x")
-    return _core.cast(_core.sum(_core.square(M.widened(x)), None, False) / 2, x.dtype)
+    return _core.cast(_core.sum(_core.square(widened(x)), None, False) / 2, x.dtype)
 
 
 MatrixLogarithm = plain("MatrixLogarithm", _matrix_logarithm)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from sorus import _core
 from sorus._compat.missing import missing_names
-from sorus.common.dtype import float32, int32
+from sorus._errors import error
+from sorus.common.dtype import Type, float32, int32, int64, uint32, uint64
 from sorus.common.seed import require_seed
 from sorus.ops._arguments import as_fraction, as_int
 from sorus.ops._streams import Key
@@ -56,6 +58,19 @@ class UniformInt(_Sampler):
 
 
 @configurable
+class NonDeterministicInts(Primitive):
+    """Integers drawn evenly from all of `dtype`, which no seed repeats."""
+
+    dtype: Type = int64
+
+    def __call__(self, input: Shape) -> Tensor:
+        if self.dtype not in (int32, int64, uint32, uint64):
+            raise error(TypeError, f"the 'dtype' must be an integer type of 32 or 64 bits, but got {self.dtype}.")
+        key = int.from_bytes(os.urandom(7), "little"), 0
+        return _core.cast(_core.randint(input, -(2**63), 2**63 - 1, int64, key), self.dtype)
+
+
+@configurable
 class Dropout(_Seeded):
     """Keeps each element with probability `keep_prob`, scaled up. Gives the result, and ones where it kept."""
 
@@ -68,5 +83,5 @@ class Dropout(_Seeded):
         return values, _core.cast(kept, values.dtype)
 
 
-__all__ = ["Dropout", "StandardNormal", "UniformInt", "UniformReal"]
+__all__ = ["Dropout", "NonDeterministicInts", "StandardNormal", "UniformInt", "UniformReal"]
 __getattr__ = missing_names(__name__)

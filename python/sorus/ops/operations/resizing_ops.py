@@ -18,9 +18,9 @@ from sorus.ops._arguments import (
     require_rank,
     require_shape,
 )
+from sorus.ops._precision import widened
 from sorus.ops._windows import (
     require_floating,
-    widened,
 )
 from sorus.ops.primitive import Primitive, configurable, plain
 from sorus.ops.resizing import keys_kernel, require_pixels, resize_cubic
