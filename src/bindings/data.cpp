@@ -13,6 +13,7 @@
 #include "data/image.h"
 #include "data/map.h"
 #include "data/mnist.h"
+#include "data/picture.h"
 #include "data/prefetch.h"
 #include "data/process.h"
 #include "data/sampler.h"
@@ -60,6 +61,17 @@ class Epoch {
     return from_last_values(std::move(row->values), as_tensors_);
   }
 
+  /// Says whether `next` would return at once, after waiting at most this long.
+  bool wait(double seconds) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+    while (!is_inherited() && !rows_->channel().wait_for_row(0ms)) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+      without_gil([&] { rows_->channel().wait_for_row(10ms); });
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+    return true;
+  }
+
   /// Stops the threads and waits for them, but not for long: one may be stuck in the user's code.
   void stop(int milliseconds) {
     if (is_inherited()) return;
@@ -93,6 +105,7 @@ class Epoch {
 
 nb::list apply_directly(const Step& step, const nb::tuple& inputs) {
   data::Row row;
+  row.seed = next_seed();
   for (const nb::handle input : inputs) row.values.push_back(to_value(input));
   as_runtime_error([&] {
     constexpr size_t kWorthReleasing = 1 << 16;
@@ -136,7 +149,7 @@ void bind_steps(nb::module_& module) {
     std::vector<data::TransformPtr> transforms;
     transforms.reserve(steps.size());
     for (const Step& step : steps) transforms.push_back(step.transform);
-    return Step{data::chain(std::move(transforms))};
+    return Step{data::chain(data::join_picture_transforms(transforms))};
   });
   module.def("data_pick",
              [](const Positions& picked, const Positions& aside) { return Step{data::pick_columns(picked, aside)}; });
@@ -201,6 +214,7 @@ void bind_plans(nb::module_& module) {
   nb::class_<Epoch>(module, "DataEpoch")
       .def(nb::init<const Plan&, uint64_t, size_t, bool>())
       .def("next", &Epoch::next)
+      .def("wait", &Epoch::wait)
       .def("stop", &Epoch::stop);
 }
 

@@ -4,6 +4,7 @@
 #include "bindings/data_gil.h"
 #include "data/columns.h"
 #include "data/prefetch.h"
+#include "data/random.h"
 
 namespace sorus::bindings {
 namespace {
@@ -17,6 +18,21 @@ struct {
   nb::handle dtype_name;
   nb::handle kind_name;
 } bridge;
+
+/// The seeds of the row that Python code on this thread is transforming.
+thread_local data::Random* row_seeds = nullptr;
+
+class RowSeeds {
+ public:
+  explicit RowSeeds(const data::Row& row) : seeds_(row.seed), outer_(std::exchange(row_seeds, &seeds_)) {}
+  RowSeeds(const RowSeeds&) = delete;
+  RowSeeds& operator=(const RowSeeds&) = delete;
+  ~RowSeeds() { row_seeds = outer_; }
+
+ private:
+  data::Random seeds_;
+  data::Random* outer_;
+};
 
 template <class... Arguments>
 nb::object call_bridge(const char* name, Arguments&&... arguments) {
@@ -127,10 +143,11 @@ void fill_from_source(data::Row& row, nb::handle result, const std::vector<std::
 class PythonTransform final : public data::Transform {
  public:
   using Step = std::function<void(data::Row&)>;
-  PythonTransform(const char* place, Step step) : place_(place), step_(std::move(step)) {}
+  PythonTransform(std::string place, Step step) : place_(std::move(place)), step_(std::move(step)) {}
 
   void apply(data::Row& row) const override {
-    in_python(place_, &row, [&] { step_(row); });
+    const RowSeeds seeds(row);
+    in_python(place_.c_str(), &row, [&] { step_(row); });
   }
   void run_burst(const std::function<void()>& burst) const override {
     const DataGil gil;
@@ -138,7 +155,7 @@ class PythonTransform final : public data::Transform {
   }
 
  private:
-  const char* place_;
+  std::string place_;
   Step step_;
 };
 
@@ -192,7 +209,10 @@ nb::list from_values(data::Values values, bool as_tensors) {
     } else if (const auto* text = std::get_if<data::TextPtr>(&value)) {
       objects.append(from_text_value(**text));
     } else {
-      objects.append(PythonValue::inside(std::get<data::ForeignPtr>(value)));
+      // Users change dicts in place, so one that a cache or another row also holds is copied.
+      const auto& dict = std::get<data::ForeignPtr>(value);
+      const nb::handle object = PythonValue::inside(dict);
+      objects.append(dict.use_count() > 1 ? call_bridge("snapshot", object) : nb::borrow(object));
     }
   }
   return objects;
@@ -201,7 +221,9 @@ nb::list from_values(data::Values values, bool as_tensors) {
 nb::list from_last_values(data::Values values, bool as_tensors) {
   for (data::Value& value : values) {
     if (const auto* dict = std::get_if<data::ForeignPtr>(&value)) {
-      value = to_foreign(nb::getattr(bridge.module, "convert_leaves")(PythonValue::inside(*dict), as_tensors));
+      const bool is_shared = dict->use_count() > 1;
+      value =
+          to_foreign(nb::getattr(bridge.module, "convert_leaves")(PythonValue::inside(*dict), as_tensors, is_shared));
     }
   }
   return from_values(std::move(values), as_tensors);
@@ -218,8 +240,21 @@ void raise_foreign(const data::ForeignError& error) {
   throw nb::python_error();
 }
 
-data::TransformPtr python_function(nb::object function) {
-  return std::make_shared<PythonTransform>("map", [function = share(std::move(function))](data::Row& row) {
+uint64_t next_seed() {
+  return row_seeds != nullptr ? row_seeds->next() : nb::cast<uint64_t>(call_bridge("direct_seed"));
+}
+
+std::function<int64_t(int64_t, int64_t)> python_hook(nb::object function, std::string place) {
+  return [function = share(std::move(function)), place = std::move(place)](int64_t first, int64_t second) {
+    return in_python(place.c_str(), nullptr, [&] {
+      const nb::object result = call_user(function.get(), nb::make_tuple(first, second));
+      return result.is_none() ? int64_t{0} : nb::cast<int64_t>(result);
+    });
+  };
+}
+
+data::TransformPtr python_function(nb::object function, const std::string& place) {
+  return std::make_shared<PythonTransform>(place, [function = share(std::move(function))](data::Row& row) {
     const nb::tuple arguments(from_values(std::move(row.values), false));
     row.values = to_values(call_user(function.get(), arguments), false);
   });

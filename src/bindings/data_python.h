@@ -24,8 +24,13 @@ nb::list from_last_values(data::Values values, bool as_tensors);
 data::ForeignPtr load_foreign(std::string_view bytes);
 [[noreturn]] void raise_foreign(const data::ForeignError& error);
 
+/// A seed from the row that Python code on this thread is transforming, or else from the dataset seed.
+uint64_t next_seed();
+
+/// Calls `function` with two ints, on any thread. It gives an int, or None for zero. Its errors name `place`.
+std::function<int64_t(int64_t, int64_t)> python_hook(nb::object function, std::string place);
 /// Replaces a row's values with `function(*values)`.
-data::TransformPtr python_function(nb::object function);
+data::TransformPtr python_function(nb::object function, const std::string& place = "map");
 /// Fills a row with `read(index)`.
 data::TransformPtr python_reader(nb::object read, std::vector<std::string> columns);
 /// For each pass, the items of the iterable that `start()` gives. Without columns, they are the rows' indices.

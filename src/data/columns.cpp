@@ -1,6 +1,7 @@
 #include "data/columns.h"
 
 #include "base/error.h"
+#include "data/random.h"
 
 namespace sorus::data {
 namespace {
@@ -43,7 +44,10 @@ TransformPtr merge_columns(std::vector<std::string> outputs, std::vector<size_t>
 
 TransformPtr chain(std::vector<TransformPtr> steps) {
   return make_transform([steps = std::move(steps)](Row& row) {
-    for (const TransformPtr& step : steps) step->apply(row);
+    for (const TransformPtr& step : steps) {
+      step->apply(row);
+      row.seed = Random(row.seed).next();
+    }
   });
 }
 

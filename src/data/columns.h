@@ -10,7 +10,7 @@ namespace sorus::data {
 TransformPtr pick_columns(std::vector<size_t> picked, std::vector<size_t> aside);
 /// Checks that there is a value for each of `outputs`. Then orders those values, followed by the ones put aside.
 TransformPtr merge_columns(std::vector<std::string> outputs, std::vector<size_t> order);
-/// One transform after another.
+/// One transform after another, each with a seed of its own.
 TransformPtr chain(std::vector<TransformPtr> steps);
 
 /// "2 columns (image, label)".

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "data/batch.h"
 #include "data/random.h"
 
 namespace sorus::data {
@@ -38,36 +39,6 @@ class Shuffle final : public Stream {
   int64_t size_;
   Random random_;
   std::vector<Row> buffer_;
-};
-
-class Batch final : public Stream {
- public:
-  Batch(const Pass& pass, const Plan& input, int64_t size, bool drop_remainder, std::vector<std::string> columns)
-      : input_(input.open(pass)), size_(size), drop_remainder_(drop_remainder), columns_(std::move(columns)) {}
-
-  std::optional<Row> next() override {
-    top_up(rows_, size_, input_);
-    if (rows_.empty() || (drop_remainder_ && std::ssize(rows_) < size_)) return std::nullopt;
-    for (const Row& row : rows_) {
-      if (row.values.size() == columns_.size()) continue;
-      fail(ErrorKind::Runtime, "For 'batch', ", describe(row), " has ", row.values.size(), " columns, but ",
-           columns_.size(), " are named.");
-    }
-    Row batch;
-    batch.index = count_++;
-    batch.is_batch = true;
-    for (size_t i = 0; i < columns_.size(); ++i) batch.values.push_back(stack_column(rows_, i, columns_[i]));
-    rows_.clear();
-    return batch;
-  }
-
- private:
-  StreamPtr input_;
-  int64_t size_;
-  bool drop_remainder_;
-  std::vector<std::string> columns_;
-  std::vector<Row> rows_;
-  int64_t count_ = 0;
 };
 
 class Repeat final : public Stream {
@@ -125,7 +96,7 @@ Plan shuffle(const Plan& input, int64_t buffer_size, uint64_t seed) {
 
 Plan batch(const Plan& input, int64_t size, bool drop_remainder, const std::vector<std::string>& columns) {
   require_at_least(1, size, "batch_size");
-  return Plan::of<Batch>(input, size, drop_remainder, columns);
+  return batch(input, [size](int64_t, int64_t) { return size; }, {columns, drop_remainder, {}, {}});
 }
 
 Plan repeat(const Plan& input, int64_t count) {

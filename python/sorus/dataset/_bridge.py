@@ -16,6 +16,7 @@ import numpy as np
 import sorus
 from sorus import _core
 from sorus.common.tensor import Tensor
+from sorus.dataset._seeds import direct_seed  # noqa: F401  (the natives call it)
 
 _OWN_FOLDER = os.path.dirname(sorus.__file__) + os.sep
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
@@ -71,7 +72,7 @@ def text_array(shape: list[int], items: list[bytes], is_bytes: bool) -> np.ndarr
     return np.array([item.decode(errors="surrogatepass") for item in items], str).reshape(shape)
 
 
-def convert_leaves(value: dict[Any, Any], as_tensors: bool) -> Any:
+def convert_leaves(value: dict[Any, Any], as_tensors: bool, is_shared: bool = False) -> Any:
     """The dict as an iterator gives it: numbers and strings become Tensors or arrays, and other objects stay."""
 
     def convert(leaf: Any) -> Any:
@@ -80,7 +81,7 @@ def convert_leaves(value: dict[Any, Any], as_tensors: bool) -> Any:
         array = leaf.asnumpy() if isinstance(leaf, Tensor) else np.asarray(leaf)
         return _core.from_array(array, False) if as_tensors and is_numeric(array) else array
 
-    return _map_leaves(value, convert)
+    return _map_leaves(snapshot(value) if is_shared else value, convert)
 
 
 def stack_dicts(dicts: list[Any], column: str) -> dict[Any, Any]:
@@ -89,16 +90,18 @@ def stack_dicts(dicts: list[Any], column: str) -> dict[Any, Any]:
         if not isinstance(other, dict) or other.keys() != first.keys():
             keys = list(other) if isinstance(other, dict) else other
             raise ValueError(f"The dicts in column '{column}' must share keys, but got {list(first)} and {keys}")
-    return {key: _stack([each[key] for each in dicts], f"{column}.{key}") for key in first}
+    return {key: stack_values([each[key] for each in dicts], f"{column}.{key}") for key in first}
 
 
-def _stack(values: list[Any], column: str) -> Any:
+def stack_values(values: list[Any], column: str) -> Any:
     if isinstance(values[0], dict):
         return stack_dicts(values, column)
     arrays = [to_array(value) for value in values]
     for array in arrays:
         if array.shape != arrays[0].shape:
             raise ValueError(f"The rows of '{column}' must agree in shape, but got {arrays[0].shape} and {array.shape}")
+        if is_numeric(array) != is_numeric(arrays[0]):
+            raise TypeError(f"The rows of '{column}' must agree in type, but got {arrays[0].dtype} and {array.dtype}")
     return np.stack(arrays)
 
 

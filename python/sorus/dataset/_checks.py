@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,25 @@ def flag(value: object, name: str) -> bool:
 
 def worker_count(value: object) -> int | None:
     return None if value is None else whole_number(value, "num_parallel_workers", 1)
+
+
+def row_size_hint(value: object) -> None:
+    """Checks a `max_rowsize`: one size, or one each for input and output. Rows of any size pass between processes."""
+    if isinstance(value, list) and len(value) != 2:
+        raise error(TypeError, f"the 'max_rowsize' should be an int or a list of two, but got {value}.")
+    for size in value if isinstance(value, list) else () if value is None else [value]:
+        whole_number(size, "max_rowsize", -1)
+
+
+def require_parameters(function: Callable[..., Any], count: int, name: str, meaning: str) -> None:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):  # many built-in functions do not tell
+        return
+    try:
+        signature.bind(*range(count))
+    except TypeError:
+        raise error(ValueError, f"the '{name}' function must take {meaning}, but takes {signature}.") from None
 
 
 def column_list(value: object, name: str) -> list[str]:

@@ -2,27 +2,48 @@
 
 from __future__ import annotations
 
+import json
 import os
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from sorus._compat.missing import missing_names
+from sorus._errors import error
 from sorus.common import seed as global_seed
 from sorus.dataset._checks import flag, whole_number
+from sorus.dataset._hints import *  # noqa: F403
+from sorus.dataset._hints import __all__ as _hint_names
+from sorus.dataset._hints import set_monitor_sampling_interval
+from sorus.dataset.debug import DebugHook, PrintMetaDataHook
 
 _DEFAULT_SEED = 5489
+_DEBUG_SEED = 1
+
+
+class ErrorSamplesMode(IntEnum):
+    """What becomes of a row on which a `map` fails: an error, a sound row nearby, or nothing."""
+
+    RETURN = 0
+    REPLACE = 1
+    SKIP = 2
 
 
 @dataclass
 class _Settings:
     seed: int | None = None
+    seed_changes: int = 0
     global_seed_changes: int = 0
     prefetch_size: int = 16
     workers: int | None = None
-    numa: bool = False
-    shared_memory: bool = True
+    callback_timeout: int = 60
+    fast_recovery: bool = True
+    error_samples_mode: ErrorSamplesMode = ErrorSamplesMode.RETURN
+    debug_mode: bool = False
+    debug_hooks: list[DebugHook] = field(default_factory=list)
 
 
 _settings = _Settings()
@@ -30,7 +51,12 @@ _settings = _Settings()
 
 def _chosen_seed() -> int | None:
     """The seed from the later of `set_seed` and `mindspore.set_seed`, or None if neither was called."""
-    return _settings.seed if _settings.global_seed_changes == global_seed.seed_changes() else global_seed.get_seed()
+    seed = _settings.seed if _settings.global_seed_changes == global_seed.seed_changes() else global_seed.get_seed()
+    return _DEBUG_SEED if seed is None and _settings.debug_mode else seed
+
+
+def _seed_changes() -> tuple[int, int]:
+    return _settings.seed_changes, global_seed.seed_changes()
 
 
 def _cores() -> int:
@@ -40,6 +66,7 @@ def _cores() -> int:
 def set_seed(seed: int) -> None:
     """Makes every new iterator repeat one order, and seeds NumPy's and Python's global generators."""
     _settings.seed = whole_number(seed, "seed", 0, 2**32 - 1)
+    _settings.seed_changes += 1
     _settings.global_seed_changes = global_seed.seed_changes()
     np.random.seed(_settings.seed)
     random.seed(_settings.seed)
@@ -71,28 +98,88 @@ def get_num_parallel_workers() -> int:
     return _settings.workers or min(_cores(), 8)
 
 
-def set_numa_enable(numa_enable: bool) -> None:
-    """Records a hint about hardware. Sorus binds no thread to a NUMA node."""
-    _settings.numa = flag(numa_enable, "numa_enable")
+def set_callback_timeout(timeout: int) -> None:
+    """Sets the seconds for which `sync_wait` and `WaitedDSCallback` wait for the consumer."""
+    _settings.callback_timeout = whole_number(timeout, "timeout", 1)
 
 
-def get_numa_enable() -> bool:
-    """What `set_numa_enable` was last given."""
-    return _settings.numa
+def get_callback_timeout() -> int:
+    """The seconds for which `sync_wait` and `WaitedDSCallback` wait: at first 60."""
+    return _settings.callback_timeout
 
 
-def set_enable_shared_mem(enable: bool) -> None:
-    """Records a hint about hardware. Worker processes always send their rows through sockets."""
-    _settings.shared_memory = flag(enable, "enable")
+def set_fast_recovery(fast_recovery: bool) -> None:
+    """With False, `set_init_step` reads the earlier epochs again, so that your code passes the same states."""
+    _settings.fast_recovery = flag(fast_recovery, "fast_recovery")
 
 
-def get_enable_shared_mem() -> bool:
-    """What `set_enable_shared_mem` was last given."""
-    return _settings.shared_memory
+def get_fast_recovery() -> bool:
+    """Whether `set_init_step` leaves out the earlier epochs."""
+    return _settings.fast_recovery
+
+
+def set_error_samples_mode(error_samples_mode: ErrorSamplesMode) -> None:
+    """Sets what becomes of a row on which a `map` fails. Skipped rows still count in `get_dataset_size`."""
+    if not isinstance(error_samples_mode, ErrorSamplesMode):
+        raise error(TypeError, f"the 'error_samples_mode' must be an ErrorSamplesMode, but got {error_samples_mode!r}.")
+    _settings.error_samples_mode = error_samples_mode
+
+
+def get_error_samples_mode() -> ErrorSamplesMode:
+    """What becomes of a row on which a `map` fails."""
+    return _settings.error_samples_mode
+
+
+def set_debug_mode(debug_mode_flag: bool, debug_hook_list: list[DebugHook] | None = None) -> None:
+    """Gives each stage one worker in this process and a fixed seed, and calls hooks around each operation of a `map`.
+
+    The default hook prints types and shapes.
+    """
+    flag(debug_mode_flag, "debug_mode_flag")
+    hooks = [PrintMetaDataHook()] if debug_hook_list is None else debug_hook_list
+    if not isinstance(hooks, list):
+        raise error(TypeError, f"the debug_hook_list is not a list: got {hooks!r}.")
+    if not all(isinstance(hook, DebugHook) for hook in hooks):
+        raise error(TypeError, f"the items in debug_hook_list must be of type DebugHook, but got {hooks!r}.")
+    _settings.debug_mode, _settings.debug_hooks = bool(debug_mode_flag), list(hooks) if debug_mode_flag else []
+
+
+def get_debug_mode() -> bool:
+    """Whether pipelines run in debug mode."""
+    return _settings.debug_mode
+
+
+def load(file: str | os.PathLike[str]) -> None:
+    """Applies the settings in a JSON file, such as {"seed": 1, "numParallelWorkers": 4, "opConnectorSize": 16}."""
+    setters: dict[str, Any] = {
+        "seed": set_seed, "numParallelWorkers": set_num_parallel_workers, "opConnectorSize": set_prefetch_size,
+        "monitorSamplingInterval": set_monitor_sampling_interval, "fast_recovery": set_fast_recovery,
+        "debug_mode_flag": set_debug_mode,
+        "error_samples_mode": lambda mode: set_error_samples_mode(ErrorSamplesMode(mode)),
+    }  # fmt: skip
+    hints = "logFilePath", "rowsPerBuffer", "workerConnectorSize", "cacheHost", "cachePort", "numConnections"
+    try:
+        with open(file, "rb") as opened:
+            settings = json.load(opened)
+    except (OSError, ValueError) as cause:
+        raise error(RuntimeError, f"{os.fspath(file)!r} cannot be read as JSON: {cause}.") from cause
+    if not isinstance(settings, dict) or settings.keys() - {*setters, *hints}:
+        raise error(RuntimeError, f"the settings must be among {[*setters, *hints]}, but got {settings!r:.200}.")
+    for name in setters.keys() & settings.keys():
+        setters[name](settings[name])
+
+
+def type_check(arg: object, types: tuple[type, ...], arg_name: str) -> None:
+    """Raises TypeError unless `arg` is of one of `types`. A bool does not count as an int."""
+    if not isinstance(arg, types) or (isinstance(arg, bool) and int in types and bool not in types):
+        raise error(TypeError, f"the '{arg_name}' must be of one of the types {list(types)}, but got {arg!r}.")
 
 
 __all__ = [
-    "get_enable_shared_mem", "get_num_parallel_workers", "get_numa_enable", "get_prefetch_size", "get_seed",
-    "set_enable_shared_mem", "set_num_parallel_workers", "set_numa_enable", "set_prefetch_size", "set_seed",
+    "DebugHook", "ErrorSamplesMode", "get_callback_timeout", "get_debug_mode", "get_error_samples_mode",
+    "get_fast_recovery", "get_num_parallel_workers", "get_prefetch_size", "get_seed", "load", "set_callback_timeout",
+    "set_debug_mode", "set_error_samples_mode", "set_fast_recovery", "set_num_parallel_workers", "set_prefetch_size",
+    "set_seed", "type_check",
 ]  # fmt: skip
+__all__ += _hint_names
 __getattr__ = missing_names(__name__)

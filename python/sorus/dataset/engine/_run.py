@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import atexit
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sorus import _core
@@ -23,22 +25,38 @@ _open_runs: set[Run] = set()
 class Run:
     """Datasets build their plans against one of these, which later runs the epochs."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_probe: bool = False) -> None:
+        self.is_probe = is_probe  # it serves a getter, so callbacks and `sync_wait` must not notice it
+        self.must_end = is_probe  # an endless `repeat` then makes one pass
+        self.rows_in_step = 1  # how many rows of the stage being built make one of the iterator's
+        self.epochs_left_out = 0
+        self.at_epoch_begin: list[Callable[[], None]] = []
+        self.at_epoch_end: list[Callable[[], None]] = []
         chosen = config._chosen_seed()
         self.seed = int.from_bytes(os.urandom(7), "little") if chosen is None else chosen
         self.shared_seed = config.get_seed()  # the same in every process, as shards need
         self.plan: _core.DataPlan | None = None
         self.epoch: _core.DataEpoch | None = None
         self._prefetch = config.get_prefetch_size()
-        self._seeds_given = 0
+        self.seeds_given = 0
         self._processes: list[WorkerProcess] = []
         self._owner = os.getpid()
         _open_runs.add(self)
 
+    @contextmanager
+    def building_with(self, **values: int) -> Iterator[None]:
+        """Changes some attributes while a stage builds its input."""
+        before = {name: getattr(self, name) for name in values}
+        vars(self).update(values)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
     def new_seed(self) -> int:
         """A seed for one stage."""
-        self._seeds_given += 1
-        return (self.seed + (self._seeds_given << 40)) % 2**64
+        self.seeds_given += 1
+        return (self.seed + (self.seeds_given << 40)) % 2**64
 
     def map_native(self, plan: _core.DataPlan, steps: list[_core.DataStep], workers: int | None) -> _core.DataPlan:
         return plan.map(_core.data_chain(steps), _usable(workers), self.new_seed())
@@ -49,19 +67,27 @@ class Run:
         count, seed = _usable(workers), self.new_seed()
         if count == 1 or not in_processes:
             return plan.map_on_workers([_core.data_thread_worker(step)] * count, seed)
+        return self.map_in_processes(plan, [step] * count, seed)
+
+    def map_in_processes(self, plan: _core.DataPlan, steps: list[_core.DataStep], seed: int) -> _core.DataPlan:
+        """Forks a process for each of `steps`, and deals the rows to them in turn."""
         from sorus.dataset.engine._processes import WorkerProcess, ready_to_fork
 
         with ready_to_fork():
-            for number in range(count):
+            for number, step in enumerate(steps):
                 self._processes.append(WorkerProcess(step, seed, number))
-        return plan.map_on_workers([process.connect() for process in self._processes[-count:]], seed)
+        return plan.map_on_workers([process.connect() for process in self._processes[-len(steps) :]], seed)
 
-    def begin_epoch(self, number: int, as_tensors: bool) -> _core.DataEpoch:
+    def begin_epoch(self, number: int, as_tensors: bool, skipped: int = 0) -> _core.DataEpoch:
         if self._owner != os.getpid():
             raise RuntimeError("This iterator belongs to the parent process. Create a new one after the fork.")
         if self.plan is None:
             raise RuntimeError("This iterator was stopped, or ended with an error. Create a new one.")
-        self.epoch = _core.DataEpoch(self.plan, number, self._prefetch, as_tensors)
+        for action in self.at_epoch_begin:
+            action()
+        self.epoch = _core.DataEpoch(
+            self.plan.skip(skipped) if skipped else self.plan, number, self._prefetch, as_tensors
+        )
         return self.epoch
 
     def end_epoch(self, wait_milliseconds: int = _STOP_MILLISECONDS) -> None:
@@ -84,6 +110,8 @@ class Run:
 
 
 def _usable(workers: int | None) -> int:
+    if config.get_debug_mode():
+        return 1
     return min(workers or config.get_num_parallel_workers(), max(config._cores(), _WORKERS_ALWAYS_ALLOWED))
 
 

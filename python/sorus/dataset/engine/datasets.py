@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+import copy
+import itertools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import error
-from sorus.dataset._checks import column_list, count_or_all, flag, unsupported, whole_number, worker_count
-from sorus.dataset.engine._mapping import Mapping
+from sorus.dataset import config
+from sorus.dataset._checks import INT64_MAX, flag, whole_number, worker_count
 from sorus.dataset.engine._run import Run
+from sorus.dataset.engine.cache_client import DatasetCache, checked_cache
 from sorus.dataset.engine.iterators import DictIterator, TupleIterator
-from sorus.dataset.transforms.transforms import callable_list
 
 _Operation = Callable[..., Any]
+_Kind = TypeVar("_Kind", bound="Dataset")
 
 
 class Dataset:
@@ -25,10 +29,32 @@ class Dataset:
     A new kind of dataset gives `_build`, and whichever of `get_col_names` and `_size` it changes.
     """
 
-    def __init__(self, children: Dataset | Sequence[Dataset] = (), num_parallel_workers: int | None = None) -> None:
-        self.children = [children] if isinstance(children, Dataset) else list(children)
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]] | None = None
+    _init_step = 0
+    _input_indexs: Any = ()
+
+    def __new__(cls: type[_Kind], *positional: Any, **named: Any) -> _Kind:
+        dataset = super().__new__(cls)
+        dataset._arguments = positional, named  # for `serialize`
+        return dataset
+
+    def __init__(
+        self,
+        children: Dataset | Sequence[Dataset] | None = None,
+        num_parallel_workers: int | None = None,
+        cache: DatasetCache | None = None,
+    ) -> None:
+        self.children = [children] if isinstance(children, Dataset) else list(children or ())
         self.num_parallel_workers = worker_count(num_parallel_workers)
+        self.cache = checked_cache(cache)
         self.dataset_size: int | None = None
+
+    def _plan(self, run: Run) -> _core.DataPlan:
+        """What `_build` gives, through the cache. A selection that is drawn anew for each pass is never cached."""
+        plan = self._build(run)
+        if self.cache is None or run.is_probe or (self.is_shuffled() and self._drops_rows()):
+            return plan
+        return _core.data_cached(plan, self.cache._store(self), self.is_shuffled(), run.new_seed())
 
     def _build(self, run: Run) -> _core.DataPlan:
         """The native plan of these rows, for the iterator that owns `run`."""
@@ -40,15 +66,35 @@ class Dataset:
     def _may_be_endless(self) -> bool:
         return any(child._may_be_endless() for child in self.children)
 
-    def _count_rows(self) -> int:
-        return sum(1 for _ in TupleIterator(self, 1, True))
+    def _drops_rows(self) -> bool:
+        """Whether a change of order before it can change which rows it gives."""
+        return any(child._drops_rows() for child in self.children)
 
-    def _first_row(self) -> list[Any]:
-        iterator = TupleIterator(TakeDataset(self, 1), 1, True)
+    def _conditions(self) -> dict[str, SyncWaitDataset]:
+        return {name: stage for child in self.children for name, stage in child._conditions().items()}
+
+    def _part(self, start: int, stop: int, seed: int | None) -> Dataset:
+        """The rows from `start` to `stop`, in the order that `seed` gives them, or else in their own."""
+        return PartDataset(self, start, stop, seed)
+
+    def _over(self, child: Dataset) -> Dataset:
+        """The same stage with another input."""
+        stage = copy.copy(self)
+        stage.children, stage.dataset_size = [child], None
+        return stage
+
+    def _probe(self) -> Iterator[list[Any]]:
+        iterator = TupleIterator(self, 1, True, is_probe=True)
         try:
-            return next(iterator, [])
+            yield from iterator
         finally:
             iterator.stop()
+
+    def _count_rows(self) -> int:
+        return sum(1 for _ in self._probe())
+
+    def _first_row(self) -> list[Any]:
+        return next(TakeDataset(self, 1)._probe(), [])
 
     def map(
         self,
@@ -70,10 +116,157 @@ class Dataset:
         return ShuffleDataset(self, buffer_size)
 
     def batch(
-        self, batch_size: int, drop_remainder: bool = False, num_parallel_workers: int | None = None, **kwargs: Any
+        self,
+        batch_size: BatchSize,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        **kwargs: Any,
     ) -> BatchDataset:
-        """Stacks each `batch_size` rows along a new first axis."""
+        """Stacks each `batch_size` rows along a new first axis. The size may be a function of a `BatchInfo`.
+
+        A `per_batch_map` gets a list of rows for each of `input_columns`, by default all, and then a `BatchInfo`. It
+        returns a list of rows, or a whole batch, for each of `output_columns`.
+        """
         return BatchDataset(self, batch_size, drop_remainder, num_parallel_workers, **kwargs)
+
+    def padded_batch(
+        self,
+        batch_size: BatchSize,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        pad_info: PadInfo | None = None,
+    ) -> PaddedBatchDataset:
+        """Like `batch`, after each column of `pad_info` is padded or cut to its (shape, value).
+
+        None as a shape, or as a size in it, follows the batch's largest row. An empty dict pads every column so.
+        """
+        return PaddedBatchDataset(self, batch_size, drop_remainder, num_parallel_workers, pad_info)
+
+    def bucket_batch_by_length(
+        self,
+        column_names: list[str],
+        bucket_boundaries: list[int],
+        bucket_batch_sizes: list[int],
+        element_length_function: Callable[..., int] | None = None,
+        pad_info: PadInfo | None = None,
+        pad_to_bucket_boundary: bool = False,
+        drop_remainder: bool = False,
+    ) -> BucketBatchByLengthDataset:
+        """Pads and batches rows of like length. Each boundary is the least length of the next bucket.
+
+        A length is the first size of the one column, or `element_length_function` of several. With
+        `pad_to_bucket_boundary`, a size of None in `pad_info` is the bucket's greatest length.
+        """
+        return BucketBatchByLengthDataset(
+            self, column_names, bucket_boundaries, bucket_batch_sizes, element_length_function, pad_info,
+            pad_to_bucket_boundary, drop_remainder,
+        )  # fmt: skip
+
+    def filter(
+        self,
+        predicate: _Operation,
+        input_columns: str | list[str] | None = None,
+        num_parallel_workers: int | None = None,
+    ) -> FilterDataset:
+        """The rows for which `predicate` of `input_columns`, by default all, is true."""
+        return FilterDataset(self, predicate, input_columns, num_parallel_workers)
+
+    def project(self, columns: str | list[str]) -> ProjectDataset:
+        """Only `columns`, in that order."""
+        return ProjectDataset(self, columns)
+
+    def rename(self, input_columns: str | list[str], output_columns: str | list[str]) -> RenameDataset:
+        """Gives each of `input_columns` the name at its place in `output_columns`."""
+        return RenameDataset(self, input_columns, output_columns)
+
+    def zip(self, datasets: Dataset | Sequence[Dataset]) -> ZipDataset:
+        """Adds the columns of other datasets, until the shortest ends."""
+        return ZipDataset([self, *dataset_list(datasets)])
+
+    def concat(self, datasets: Dataset | Sequence[Dataset]) -> ConcatDataset:
+        """Adds the rows of other datasets, whose columns agree in name, type and rank. `+` does the same."""
+        return ConcatDataset([self, *dataset_list(datasets)])
+
+    def __add__(self, datasets: Dataset | Sequence[Dataset]) -> ConcatDataset:
+        return self.concat(datasets)
+
+    def flat_map(self, func: Callable[..., Dataset]) -> ConcatDataset:
+        """Reads all rows now, and joins the datasets that `func` makes, each from the columns of one row."""
+        if not callable(func):
+            raise error(TypeError, f"the 'func' must be callable, but got {func!r}.")
+        parts = [func(*row) for row in self._probe()]
+        for number, part in enumerate(parts):
+            if not isinstance(part, Dataset):
+                raise error(TypeError, f"the 'func' must return a dataset, but returned {part!r:.80} for row {number}.")
+        return ConcatDataset(parts)
+
+    def split(self, sizes: list[int] | list[float], randomize: bool = True) -> tuple[Dataset, ...]:
+        """Parts that share no row, of these counts or fractions. Each keeps its rows from epoch to epoch.
+
+        The dataset seed chooses them if `randomize`. Shard the parts, not the whole.
+        """
+        seed = config.get_seed() if flag(randomize, "randomize") else None
+        if self.is_sharded():
+            raise error(
+                RuntimeError, "the parts would differ between shards. Dataset should not be sharded before split."
+            )
+        ends = itertools.accumulate(part_sizes(sizes, self.get_dataset_size), initial=0)
+        return tuple(self._part(start, stop, seed) for start, stop in itertools.pairwise(ends))
+
+    def sync_wait(
+        self, condition_name: str, num_batch: int = 1, callback: Callable[[Any], Any] | None = None
+    ) -> SyncWaitDataset:
+        """Lets `num_batch` batches through at the start of each epoch, and more only after `sync_update`."""
+        return SyncWaitDataset(self, condition_name, num_batch, callback)
+
+    def sync_update(self, condition_name: str, num_batch: int | None = None, data: Any = None) -> None:
+        """Calls the `callback` of a `sync_wait` with `data`, and lets `num_batch`, by default its own, through."""
+        conditions = self._conditions()
+        if num_batch is not None and (not isinstance(num_batch, (int, np.integer)) or num_batch <= 0):
+            raise error(RuntimeError, f"the 'num_batch' is {num_batch!r}. Sync_update batch size can only be positive.")
+        if condition_name not in conditions:
+            raise error(RuntimeError, f"{condition_name!r} is not among {list(conditions)}. Condition name not found.")
+        conditions[condition_name]._release(num_batch, data)
+
+    def is_sync(self) -> bool:
+        """Whether the pipeline has a `sync_wait`."""
+        return bool(self._conditions())
+
+    def device_que(
+        self, send_epoch_end: bool = True, create_data_info_queue: bool = False, queue_name: str = ""
+    ) -> TransferDataset:
+        """The same rows, which `send` starts to read before they are asked for."""
+        return TransferDataset(self, send_epoch_end, create_data_info_queue, queue_name)
+
+    def save(self, file_name: str | os.PathLike[str], num_files: int = 1, file_type: str = "mindrecord") -> None:
+        """Writes one pass to `num_files` new MindRecord files, which `MindDataset` reads. One file keeps the order."""
+        from sorus.mindrecord._saving import save
+
+        save(self, file_name, num_files, file_type)
+
+    def to_json(self, filename: str | os.PathLike[str] = "") -> dict[str, Any]:
+        """The same as `serialize(self, filename)`."""
+        from sorus.dataset.engine.serializer_deserializer import serialize
+
+        return serialize(self, filename)
+
+    def set_init_step(self, init_step: int) -> None:
+        """Makes new iterators resume after this many rows, counted over all epochs."""
+        self._init_step = whole_number(init_step, "init_step", 0, INT64_MAX)
+
+    def get_init_step(self) -> int:
+        """What `set_init_step` was last given."""
+        return self._init_step
+
+    @property
+    def input_indexs(self) -> Any:
+        """The positions of the columns that feed a network, as last set here or on an earlier stage."""
+        inherited = self.children[0].input_indexs if self.children else ()
+        return inherited if self._input_indexs == () else self._input_indexs
+
+    @input_indexs.setter
+    def input_indexs(self, value: Any) -> None:
+        self._input_indexs = value
 
     def repeat(self, count: int | None = None) -> RepeatDataset:
         """Passes over the rows `count` times, or without end. Shuffles are drawn anew for each pass."""
@@ -152,10 +345,20 @@ class Dataset:
         """Whether the source gives one shard of several."""
         return any(child.is_sharded() for child in self.children)
 
-    def output_shapes(self, estimate: bool = False) -> list[list[int]]:
-        """The shape of each column in the first row."""
-        unsupported(estimate=estimate or None)
-        return [list(np.shape(value)) for value in self._first_row()]
+    def output_shapes(self, estimate: bool = False) -> list[list[Any]]:
+        """The shape of each column in the first row. `estimate` reads all rows, and marks varying sizes None."""
+        if not flag(estimate, "estimate"):
+            return [[0] if isinstance(value, dict) else list(np.shape(value)) for value in self._first_row()]
+        shapes: list[list[Any]] = []
+        for row in self._probe():
+            shapes = shapes or [list(np.shape(value)) for value in row]
+            for name, shape, value in zip(self.get_col_names(), shapes, row, strict=True):
+                if len(shape) != np.ndim(value):
+                    raise error(
+                        RuntimeError, f"column '{name}' has no one rank: it holds {shape} and {np.shape(value)}."
+                    )
+                shape[:] = [size if size == other else None for size, other in zip(shape, np.shape(value), strict=True)]
+        return shapes
 
     def output_types(self) -> list[np.dtype[Any]]:
         """The NumPy dtype of each column in the first row."""
@@ -165,139 +368,37 @@ class Dataset:
         """Accepted between epochs, as older programs call it. A dataset has no position to reset."""
 
 
-class MapDataset(Dataset):
-    """The result of `Dataset.map`."""
+# The stages derive from `Dataset`, so they come after it.
+from sorus.dataset.engine._batching import (  # noqa: E402
+    BatchDataset,
+    BatchInfo,
+    BatchSize,
+    BucketBatchByLengthDataset,
+    PaddedBatchDataset,
+    PadInfo,
+)  # fmt: skip
+from sorus.dataset.engine._combining import ConcatDataset, ZipDataset, dataset_list, zip_datasets  # noqa: E402
+from sorus.dataset.engine._pacing import SyncWaitDataset, TransferDataset  # noqa: E402
+from sorus.dataset.engine._stages import (  # noqa: E402
+    FilterDataset,
+    MapDataset,
+    PartDataset,
+    ProjectDataset,
+    RenameDataset,
+    RepeatDataset,
+    ShuffleDataset,
+    SkipDataset,
+    TakeDataset,
+    part_sizes,
+)  # fmt: skip
 
-    def __init__(
-        self,
-        input_dataset: Dataset,
-        operations: _Operation | Sequence[_Operation],
-        input_columns: str | list[str] | None = None,
-        output_columns: str | list[str] | None = None,
-        num_parallel_workers: int | None = None,
-        python_multiprocessing: bool = False,
-        cache: None = None,
-        callbacks: None = None,
-        max_rowsize: int | list[int] | None = None,
-        offload: bool | None = None,
-    ) -> None:
-        super().__init__(input_dataset, num_parallel_workers)
-        unsupported(cache=cache, callbacks=callbacks)
-        self._mapping = Mapping(
-            callable_list(operations if isinstance(operations, (list, tuple)) else [operations], "operations"),
-            None if input_columns is None else column_list(input_columns, "input_columns"),
-            None if output_columns is None else column_list(output_columns, "output_columns"),
-            self.num_parallel_workers,
-            flag(python_multiprocessing, "python_multiprocessing"),
-        )
+# MindSpore has a base for each kind of data. Here they add nothing.
+VisionBaseDataset = TextBaseDataset = AudioBaseDataset = UnionBaseDataset = Dataset
 
-    def get_col_names(self) -> list[str]:
-        return self._mapping.columns_after(self.children[0].get_col_names())
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        return self._mapping.build(run, self.children[0]._build(run), self.children[0].get_col_names())
-
-
-class ShuffleDataset(Dataset):
-    """The result of `Dataset.shuffle`."""
-
-    def __init__(self, input_dataset: Dataset, buffer_size: int) -> None:
-        super().__init__(input_dataset)
-        self.buffer_size = whole_number(buffer_size, "buffer_size", 2)
-
-    def is_shuffled(self) -> bool:
-        return True
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        return self.children[0]._build(run).shuffle(self.buffer_size, run.new_seed())
-
-
-class BatchDataset(Dataset):
-    """The result of `Dataset.batch`."""
-
-    def __init__(
-        self,
-        input_dataset: Dataset,
-        batch_size: int,
-        drop_remainder: bool = False,
-        num_parallel_workers: int | None = None,
-        per_batch_map: None = None,
-        input_columns: None = None,
-        output_columns: None = None,
-        python_multiprocessing: bool = False,
-        max_rowsize: int | list[int] | None = None,
-    ) -> None:
-        super().__init__(input_dataset, num_parallel_workers)
-        unsupported(per_batch_map=per_batch_map, input_columns=input_columns, output_columns=output_columns)
-        if callable(batch_size):
-            raise error(NotImplementedError, "Sorus does not support a function as the 'batch_size' yet.")
-        self.batch_size = whole_number(batch_size, "batch_size", 1)
-        self.drop_remainder = flag(drop_remainder, "drop_remainder")
-
-    def get_batch_size(self) -> int:
-        return self.batch_size
-
-    def _size(self) -> int:
-        whole, remainder = divmod(super()._size(), self.batch_size)
-        return whole + (remainder > 0 and not self.drop_remainder)
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        return self.children[0]._build(run).batch(self.batch_size, self.drop_remainder, self.get_col_names())
-
-
-class RepeatDataset(Dataset):
-    """The result of `Dataset.repeat`. An endless one reports one pass as its size."""
-
-    def __init__(self, input_dataset: Dataset, count: int | None) -> None:
-        super().__init__(input_dataset)
-        self.count = -1 if count is None else count_or_all(count, "count")
-
-    def get_repeat_count(self) -> int:
-        return self.count
-
-    def _may_be_endless(self) -> bool:
-        return self.count == -1 or super()._may_be_endless()
-
-    def _size(self) -> int:
-        return super()._size() * abs(self.count)
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        return self.children[0]._build(run).repeat(self.count)
-
-
-class TakeDataset(Dataset):
-    """The result of `Dataset.take`."""
-
-    def __init__(self, input_dataset: Dataset, count: int) -> None:
-        super().__init__(input_dataset)
-        self.count = count_or_all(count, "count")
-
-    def _may_be_endless(self) -> bool:
-        return self.count == -1 and super()._may_be_endless()
-
-    def _size(self) -> int:
-        if self.count == -1:
-            return super()._size()
-        return self._count_rows() if self.children[0]._may_be_endless() else min(self.count, super()._size())
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        plan = self.children[0]._build(run)
-        return plan if self.count == -1 else plan.take(self.count)
-
-
-class SkipDataset(Dataset):
-    """The result of `Dataset.skip`."""
-
-    def __init__(self, input_dataset: Dataset, count: int) -> None:
-        super().__init__(input_dataset)
-        self.count = whole_number(count, "count", 0)
-
-    def _size(self) -> int:
-        return max(super()._size() - self.count, 0)
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        return self.children[0]._build(run).skip(self.count)
-
-
-__all__ = ["BatchDataset", "Dataset", "MapDataset", "RepeatDataset", "ShuffleDataset", "SkipDataset", "TakeDataset"]
+__all__ = [
+    "AudioBaseDataset", "BatchDataset", "BatchInfo", "BucketBatchByLengthDataset", "ConcatDataset", "Dataset",
+    "FilterDataset", "MapDataset", "PaddedBatchDataset", "ProjectDataset", "RenameDataset", "RepeatDataset",
+    "ShuffleDataset", "SkipDataset", "SyncWaitDataset", "TakeDataset", "TextBaseDataset", "TransferDataset",
+    "UnionBaseDataset", "VisionBaseDataset", "ZipDataset", "zip_datasets",
+]  # fmt: skip
 __getattr__ = missing_names(__name__)

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
+import os
 import warnings
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sorus import _core
 from sorus._compat.missing import missing_names
-from sorus._errors import error
+from sorus._errors import OutOfRangeError, error
+from sorus.common import dtype as dtypes
 from sorus.common.dtype import as_dtype, pytype_to_dtype
 from sorus.common.tensor import Tensor
+from sorus.dataset import config
 from sorus.dataset._bridge import is_numeric, snapshot, to_array
-from sorus.dataset._checks import column_list, flag, unsupported
+from sorus.dataset._checks import INT64_MAX, column_list, flag, row_size_hint, whole_number
+from sorus.dataset.engine._batch_sampling import BatchSampling
 from sorus.dataset.engine._replay import repeatable
 from sorus.dataset.engine._run import Run
 from sorus.dataset.engine._sources import MappableDataset, given_names
+from sorus.dataset.engine.datasets import Dataset
+from sorus.dataset.engine.schema import Schema, as_schema
+
+# The ids of the sources that are their own iterators, and that a pipeline is reading now.
+_being_read: dict[int, object] = {}
 
 
 class GeneratorDataset(MappableDataset):
@@ -26,14 +37,19 @@ class GeneratorDataset(MappableDataset):
 
     A row is a tuple or list with a value for each column, or one bare value. Only the first kind of source can be
     shuffled (which is the default), sampled, sharded, or read by several workers.
+
+    A `batch_sampler` gives lists of indices, and so batches. They are stacked, or made by `collate_fn` from a list of
+    values for each column.
     """
+
+    _sampler_overrules = True
 
     def __init__(
         self,
         source: Any,
         column_names: str | list[str] | None = None,
         column_types: Sequence[Any] | None = None,
-        schema: None = None,
+        schema: Schema | str | os.PathLike[str] | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = 1,
         shuffle: bool | None = None,
@@ -42,12 +58,16 @@ class GeneratorDataset(MappableDataset):
         shard_id: int | None = None,
         python_multiprocessing: bool = True,
         max_rowsize: int | None = None,
-        batch_sampler: None = None,
-        collate_fn: None = None,
+        batch_sampler: Iterable[Sequence[int]] | None = None,
+        collate_fn: Callable[..., Any] | None = None,
     ) -> None:
-        unsupported(schema=schema, batch_sampler=batch_sampler, collate_fn=collate_fn)
+        row_size_hint(max_rowsize)
+        if schema is not None:
+            declared = as_schema(schema).columns
+            column_names = [column["name"] for column in declared]
+            column_types = [getattr(dtypes, column["type"].replace("bool", "bool_")) for column in declared]
         if column_names is None:
-            raise error(ValueError, "the 'column_names' must be given.")
+            raise error(ValueError, "neither 'column_names' nor 'schema' is given, and one must be.")
         names = column_list(column_names, "column_names")
         super().__init__(names, num_parallel_workers, num_samples, shuffle, sampler, num_shards, shard_id)
         self.python_multiprocessing = flag(python_multiprocessing, "python_multiprocessing")
@@ -55,7 +75,23 @@ class GeneratorDataset(MappableDataset):
         if self.column_types is not None and len(self.column_types) != len(names):
             raise error(ValueError, f"there are {len(names)} 'column_names', but {len(self.column_types)} types.")
 
-        self._is_indexed = hasattr(source, "__getitem__") and isinstance(source, Sized)
+        self._is_indexed = (
+            hasattr(source, "__getitem__") and isinstance(source, Sized) and not isinstance(source, Dataset)
+        )
+        self._order: tuple[object, np.ndarray] | None = None
+        self._batches = None
+        if batch_sampler is not None:
+            others = given_names(num_samples=num_samples, shuffle=shuffle, num_shards=num_shards, sampler=sampler)
+            if others:
+                raise error(ValueError, f"the 'batch_sampler' alone chooses the rows, so {others} cannot be given too.")
+            if not self._is_indexed:
+                raise error(
+                    RuntimeError,
+                    "a batch_sampler is not supported if source does not have attribute '__getitem__' and a length.",
+                )
+            self._batches = BatchSampling(batch_sampler, collate_fn, source, names)
+        elif collate_fn is not None:
+            raise error(ValueError, "a collate_fn can be specified only when batch_sampler is set.")
         if not self._is_indexed:
             _check_stream(source, given_names(sampler=sampler, num_shards=num_shards))
             self.shuffle_flag = False
@@ -78,7 +114,35 @@ class GeneratorDataset(MappableDataset):
         return super()._may_be_endless() or not (isinstance(self.source, Sized) or self.num_samples)
 
     def _size(self) -> int:
+        if self._batches is not None:
+            return self._batches.size()
         return super()._size() if isinstance(self.source, Sized) else self._count_rows()
+
+    def _takes_samplers(self) -> bool:
+        return self._is_indexed and self._batches is None
+
+    def _part(self, start: int, stop: int, seed: int | None) -> Dataset:
+        return super()._part(start, stop, seed) if self._takes_samplers() else Dataset._part(self, start, stop, seed)
+
+    def is_shuffled(self) -> bool:
+        return self._takes_samplers() and super().is_shuffled()
+
+    def get_batch_size(self) -> int:
+        return 1 if self._batches is None else -1
+
+    def __getitem__(self, index: int) -> Any:
+        """What the source gives for the row at `index` of the first epoch."""
+        if not self._takes_samplers():
+            raise error(
+                RuntimeError, "a row by index needs a 'source' with __getitem__ and __len__, and no 'batch_sampler'."
+            )
+        state = config._chosen_seed(), self.sampler, len(self.source)
+        if self._order is None or self._order[0] != state:
+            self._order = state, np.concatenate([np.empty(0, np.int64), *(row[0] for row in _Order(self)._probe())])
+        order = self._order[1]
+        if not 0 <= whole_number(index, "index", -INT64_MAX, INT64_MAX) < len(order):
+            raise error(OutOfRangeError, f"the index must be in [0, {len(order)}), but got {index}.")
+        return self._checked_item(order[index])
 
     def _checked(self, row: Any) -> Any:
         """Gives `row` back if its values have the declared types."""
@@ -93,17 +157,51 @@ class GeneratorDataset(MappableDataset):
 
     def _stream(self) -> Iterable[Any]:
         rows = self.source if isinstance(self.source, Iterable) else self.source()
+        if rows is self.source and isinstance(rows, Iterator):
+            rows = _without_interference(rows)
         if self.num_samples:
             rows = itertools.islice(rows, self.num_samples)
         return map(self._checked, rows) if self.column_types else iter(rows)
 
+    def _row_reader(self) -> Any:
+        return self._checked_item if self.column_types else self.source.__getitem__
+
     def _read(self, run: Run, indices: _core.DataPlan) -> _core.DataPlan:
-        read = self._checked_item if self.column_types else self.source.__getitem__
-        step = _core.data_python_reader(read, self.column_names)
+        step = _core.data_python_reader(self._row_reader(), self.column_names)
         return run.map_python(indices, step, self.num_parallel_workers, self.python_multiprocessing)
 
     def _build(self, run: Run) -> _core.DataPlan:
+        if self._batches is not None:
+            step = _core.data_python_stage(partial(self._batches.read, self._row_reader()), "the 'batch_sampler'")
+            return run.map_python(
+                self._batches.indices(run), step, self.num_parallel_workers, self.python_multiprocessing
+            )
         return super()._build(run) if self._is_indexed else _core.data_python_iterable(self._stream, self.column_names)
+
+
+class _Order(Dataset):
+    """The indices that a source reads, in batches."""
+
+    def __init__(self, source: GeneratorDataset) -> None:
+        super().__init__()
+        self._source = source
+
+    def _build(self, run: Run) -> _core.DataPlan:
+        indices = self._source._indices(run)
+        step = _core.data_read_slices([np.arange(self._source.source_len)]).step
+        return run.map_native(indices, [step], 1).batch(4096, False, ["index"])
+
+
+def _without_interference(source: Iterator[Any]) -> Iterator[Any]:
+    """The rows of `source`, or of a shallow copy while another pipeline is moving its position."""
+    claim = object()
+    is_mine = _being_read.setdefault(id(source), claim) is claim
+    try:
+        for row in source if is_mine else copy.copy(source):  # noqa: UP028  (`yield from` would close the source)
+            yield row
+    finally:
+        if is_mine:
+            del _being_read[id(source)]
 
 
 def _check_stream(source: object, needs_index: str) -> None:
@@ -166,6 +264,7 @@ class NumpySlicesDataset(GeneratorDataset):
             slices, column_names, None, None, num_samples, num_parallel_workers, shuffle, sampler, num_shards, shard_id,
             python_multiprocessing=False,
         )  # fmt: skip
+        self._arguments = None  # they would keep the caller's arrays alive beside the copies
         if len(self.column_names) != len(columns):
             raise error(ValueError, f"the 'data' has {len(columns)} columns, but the names are {self.column_names}.")
 

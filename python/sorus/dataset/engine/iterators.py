@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sorus import _core
 from sorus._compat.missing import missing_names
-from sorus.dataset._checks import column_list, column_positions, count_or_all, flag
+from sorus.dataset import config
+from sorus.dataset._bridge import explain
+from sorus.dataset._checks import INT64_MAX, column_list, column_positions, count_or_all, flag
 from sorus.dataset.engine._run import Run
 
 if TYPE_CHECKING:
@@ -20,7 +22,12 @@ class Iterator(Generic[_Row]):
     """Each loop over it is one epoch. Dropping it frees its threads and processes."""
 
     def __init__(
-        self, dataset: Dataset, num_epochs: int, output_numpy: bool, columns: str | list[str] | None = None
+        self,
+        dataset: Dataset,
+        num_epochs: int,
+        output_numpy: bool,
+        columns: str | list[str] | None = None,
+        is_probe: bool = False,
     ) -> None:
         self.dataset = dataset
         self._num_epochs = count_or_all(num_epochs, "num_epochs")
@@ -28,12 +35,18 @@ class Iterator(Generic[_Row]):
         present = dataset.get_col_names()
         self._columns = present if columns is None else column_list(columns, "columns")
         picked = column_positions(self._columns, present, "create_tuple_iterator")
-        self._epochs_begun = 0
+        self._epochs_begun = self._first_epoch = self._first_row = 0
+        if dataset._init_step and not is_probe:
+            self._first_epoch, self._first_row = divmod(dataset._init_step, max(dataset.get_dataset_size(), 1))
+            if 0 < self._num_epochs <= self._first_epoch:
+                raise RuntimeError(f"Step {dataset._init_step} of 'set_init_step' lies beyond num_epochs={num_epochs}.")
+            self._epochs_begun = self._first_epoch if config.get_fast_recovery() else 0
         self._is_complete = False
-        self._run = run = Run()
+        self._run = run = Run(is_probe)
+        run.epochs_left_out = self._epochs_begun
         weakref.finalize(self, run.close).atexit = False
         try:
-            plan = dataset._build(run)
+            plan = dataset._plan(run)
             run.plan = plan if columns is None else run.map_native(plan, [_core.data_pick(picked, [])], 1)
         except BaseException:
             run.close()
@@ -64,17 +77,31 @@ class Iterator(Generic[_Row]):
             raise
         if values is not None:
             return values
+        self._finish_epoch()
+        raise StopIteration
+
+    def _finish_epoch(self) -> None:
+        try:
+            for action in self._run.at_epoch_end:
+                action()
+        except Exception as cause:
+            self.stop()
+            raise explain(cause, cause.__traceback__, "a dataset callback", "") from cause
         if self._epochs_begun == self._num_epochs:
             self._is_complete = True
             self.stop()
         self._run.end_epoch()
-        raise StopIteration
 
     def _begin_epoch(self) -> _core.DataEpoch:
         if self._is_complete:
             raise RuntimeError(f"This iterator has ended: it was created with num_epochs={self._num_epochs}.")
+        while self._epochs_begun < self._first_epoch:
+            self._epochs_begun += 1
+            self._run.begin_epoch(self._epochs_begun, False, INT64_MAX).next()
+            self._finish_epoch()
         self._epochs_begun += 1
-        return self._run.begin_epoch(self._epochs_begun, self._as_tensors)
+        skipped, self._first_row = self._first_row, 0
+        return self._run.begin_epoch(self._epochs_begun, self._as_tensors, skipped)
 
 
 class TupleIterator(Iterator[list[Any]]):
