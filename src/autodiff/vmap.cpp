@@ -184,6 +184,7 @@ const std::unordered_map<std::string_view, Rule>& rules() {
       {"alias", with_any_leading_axes},
       {"stop_gradient", with_any_leading_axes},
       {"copy", with_any_leading_axes},
+      {"product_of_others", with_any_leading_axes},
       {"scan", with_any_leading_axes},
       {"sort", with_any_leading_axes},
       {"arg_reduce", with_any_leading_axes},

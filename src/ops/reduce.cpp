@@ -25,6 +25,14 @@ Specs infer_reduce(const Call& call) {
   return one_result(x.dtype(), Layout::in_order(shape, x.layout().order()));
 }
 
+const Primitive kProductOfOthers{
+    .name = "product_of_others",
+    .infer = infer_like_first,
+    .decompose = [](const Call& call) -> Tensors {
+      return {product_before(call.inputs[0]) * flip(product_before(flip(call.inputs[0], {-1})), {-1})};
+    },
+};
+
 /// For each element, the product of the others that it is reduced with. Exact where some are zero.
 Tensor product_of_others(const Tensor& x, const Dims& axes) {
   Dims order;
@@ -35,7 +43,7 @@ Tensor product_of_others(const Tensor& x, const Dims& axes) {
   rows_shape.push_back(reduced_count(x, axes));
   order = joined(order, axes);
   const Tensor rows = reshape(permute(x, order), rows_shape);
-  const Tensor others = product_before(rows) * flip(product_before(flip(rows, {-1})), {-1});
+  const Tensor others = apply_one(kProductOfOthers, {rows});
   return permute(reshape(others, permuted(x.shape(), order)), inverse_permutation(order));
 }
 

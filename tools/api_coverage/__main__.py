@@ -50,6 +50,11 @@ def fault_of(name: str, expected: signatures.Signature | None) -> str | None:
     return None if signatures.accepts(found, expected) else f"has {signatures.show(found)}"
 
 
+def package_of(row: str) -> str:
+    """Small namespaces are counted with their package."""
+    return row if row in ("mint.nn", "mint.optim", "mint.distributed") else row.partition(".")[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("python", metavar="PYTHON")
@@ -59,9 +64,9 @@ def main() -> None:
     if arguments.record:
         return record(arguments.record)
 
-    faults: dict[str, list[str | None]] = {row: [] for row in catalog.ROWS}
+    faults: dict[str, list[str | None]] = {package_of(row): [] for row in catalog.ROWS}
     for row, name, expected in expected_entries(arguments.python):
-        faults[row].append(fault := fault_of(name, expected))
+        faults[package_of(row)].append(fault := fault_of(name, expected))
         if fault and arguments.missing:
             print(f"{name}: {fault}")
     faults["all"] = [fault for row in faults.values() for fault in row]

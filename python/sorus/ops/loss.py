@@ -125,6 +125,13 @@ def binary_cross_entropy(
     return _core.cast(reduced(losses if weight is None else _core.mul(losses, weight), reduction), logits.dtype)
 
 
+_logistic_loss = formula(
+    lambda x, t: t * (-x).softplus() + (1 - t) * x.softplus(),
+    lambda g, x, t: g * (x.sigmoid() - t),
+    lambda g, x, t: -(g * x),
+)
+
+
 def binary_cross_entropy_with_logits(
     input: Tensor,
     target: Tensor,
@@ -134,8 +141,10 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """The cross-entropy of `sigmoid(input)` against `target`. `pos_weight` scales the positive term."""
     require_shape(target, "target", require_tensor(input).shape)
-    positive = target if pos_weight is None else _core.mul(target, pos_weight)
-    losses = positive * _core.softplus(-input) + (1 - target) * _core.softplus(input)
+    if pos_weight is None:
+        losses = _logistic_loss(input, target)
+    else:
+        losses = _core.mul(target, pos_weight) * _core.softplus(-input) + (1 - target) * _core.softplus(input)
     return reduced(losses if weight is None else _core.mul(losses, weight), reduction)
 
 

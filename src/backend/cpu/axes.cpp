@@ -20,6 +20,15 @@ void scan(const Call& call, TensorSpan outputs) {
   });
 }
 
+void product_of_others(const Call& call, TensorSpan outputs) {
+  for_each_last_axis<float, float>(outputs[0], call.inputs[0], [](float* out, const float* x, int64_t length) {
+    double before = 1;
+    for (int64_t i = 0; i < length; before *= x[i++]) out[i] = static_cast<float>(before);
+    double after = 1;
+    for (int64_t i = length - 1; i >= 0; after *= x[i--]) out[i] = static_cast<float>(out[i] * after);
+  });
+}
+
 void carry_back(const Call& call, TensorSpan outputs) {
   const Tensor factors = row_major(call.inputs[1]);
   visit_dtype(outputs[0].dtype(), [&]<class T>() {
@@ -130,6 +139,7 @@ void sort(const Call& call, TensorSpan outputs) {
 }  // namespace
 
 void add_axis_kernels(KernelTable& table) {
+  table["product_of_others"] = {product_of_others, accepts_float32};
   table["scan"] = {scan};
   table["carry_back"] = {carry_back};
   table["logcumsumexp"] = {logcumsumexp};
