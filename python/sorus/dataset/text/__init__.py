@@ -1,0 +1,8 @@
+"""Vocabularies, tokenizers and other transforms of text."""
+
+from sorus._compat.missing import gathered_names, missing_names
+from sorus.dataset.text.transforms import *  # noqa: F403
+from sorus.dataset.text.utils import *  # noqa: F403
+
+__all__ = gathered_names(globals())
+__getattr__ = missing_names(__name__)
