@@ -37,7 +37,13 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.dataset.transforms.py_transforms": _TRANSFORMS,
     "sorus.dataset.vision.c_transforms": _VISION,
     "sorus.dataset.vision.py_transforms": _VISION,
+    "sorus.dataset.vision.transforms": _VISION,
     "sorus.dataset.vision.utils": _VISION,
+    "sorus.mindrecord.tools": (),
+    **{
+        f"sorus.mindrecord.tools.{kind}_to_mr": ("sorus.mindrecord.converters",)
+        for kind in ("cifar10", "cifar100", "csv", "imagenet", "mnist", "tfrecord")
+    },
     "sorus.nn.generator": ("sorus.common.generator",),
     "sorus.nn.layer": _NN,
     "sorus.nn.layer.activation": _NN,
