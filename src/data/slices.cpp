@@ -3,13 +3,10 @@
 #include "base/error.h"
 
 namespace sorus::data {
-namespace {
 
 void require_index(int64_t index, int64_t size) {
   if (index < 0 || index >= size) fail(ErrorKind::Index, "The source has only ", size, " rows.");
 }
-
-}  // namespace
 
 Reader read_slices(std::vector<Tensor> columns) {
   if (columns.empty()) fail(ErrorKind::Value, "there must be at least one column.");

@@ -4,6 +4,8 @@
 
 namespace sorus::data {
 
+void require_index(int64_t index, int64_t size);
+
 /// Reads row i as a copy of element i of each column. The columns are row-major, and equally long.
 Reader read_slices(std::vector<Tensor> columns);
 /// The rows of each reader in turn.

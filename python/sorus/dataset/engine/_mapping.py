@@ -59,10 +59,12 @@ class Mapping:
         workers = max(each.workers or config.get_num_parallel_workers() for each in (earlier, self))
         return replace(self, operations=operations, workers=workers)
 
-    def build(self, run: Run, plan: _core.DataPlan, present: list[str]) -> _core.DataPlan:
+    def build(
+        self, run: Run, plan: _core.DataPlan, present: list[str], files: _core.DataFiles | None = None
+    ) -> _core.DataPlan:
         mode = config.get_error_samples_mode()
         if mode is config.ErrorSamplesMode.RETURN:
-            return self._apply(run, plan, present, lambda step: step)
+            return self._apply(run, plan, present, files.blamed_for if files else lambda step: step)
         plan = self._apply(run, plan, present, _core.data_forgiving)
         return _core.data_without_failures(plan, mode is config.ErrorSamplesMode.REPLACE)
 
@@ -96,7 +98,6 @@ def _native_steps(operations: list[Callable[..., Any]]) -> list[_core.DataStep |
     """None for each operation that is called in Python, as one is that may take a PIL image and give another."""
     steps, may_be_pil = [], False
     for operation in operations:
-        if isinstance(operation, TensorOperation):
-            may_be_pil = operation._gives_pil(may_be_pil)
+        may_be_pil = isinstance(operation, TensorOperation) and operation._gives_pil(may_be_pil)
         steps.append(None if may_be_pil else native_step(operation))
     return steps

@@ -67,18 +67,25 @@ class MapDataset(_RowByRow):
         return self._mapping.columns_after(self.children[0].get_col_names())
 
     def _build(self, run: Run) -> _core.DataPlan:
-        source, mapping = self.children[0], self._mapping
+        source, mapping = self.children[0]._as_map(), self._mapping
         while isinstance(source, MapDataset) and not (self.callbacks or source.callbacks) and source.cache is None:
             if (joined := mapping.joined_to(source._mapping, source.children[0].get_col_names())) is None:
                 break
-            source, mapping = source.children[0], joined
+            source, mapping = source.children[0]._as_map(), joined
         plan, present = source._plan(run), source.get_col_names()
         if not self.callbacks or run.is_probe:
-            return mapping.build(run, plan, present)
+            return mapping.build(run, plan, present, _files_behind(source))
         runner = CallbackRunner(self.callbacks)
         run.at_epoch_end.append(runner.end_epoch)
         plan = self._mapping.build(run, _core.data_watch(plan, runner.before_row, "a dataset callback"), present)
         return _core.data_watch(plan, runner.after_row, "a dataset callback")
+
+
+def _files_behind(dataset: Dataset) -> _core.DataFiles | None:
+    """The files of the source, if rows still carry their index in it."""
+    while isinstance(dataset, (_RowByRow, FilterDataset, ShuffleDataset, RepeatDataset, TakeDataset, SkipDataset)):
+        dataset = dataset.children[0]
+    return dataset._files()
 
 
 class FilterDataset(Dataset):

@@ -70,6 +70,14 @@ class Dataset:
         """Whether a change of order before it can change which rows it gives."""
         return any(child._drops_rows() for child in self.children)
 
+    def _files(self) -> _core.DataFiles | None:
+        """The file that each row of a source comes from, for errors."""
+        return None
+
+    def _as_map(self) -> Dataset:
+        """The same rows. A source that ends by transforming them gives that as a `map`, which the next can join."""
+        return self
+
     def _conditions(self) -> dict[str, SyncWaitDataset]:
         return {name: stage for child in self.children for name, stage in child._conditions().items()}
 

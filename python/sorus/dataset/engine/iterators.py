@@ -33,7 +33,8 @@ class Iterator(Generic[_Row]):
         self._num_epochs = count_or_all(num_epochs, "num_epochs")
         self._as_tensors = not flag(output_numpy, "output_numpy")
         present = dataset.get_col_names()
-        self._columns = present if columns is None else column_list(columns, "columns")
+        shown = [name for name in present if not name.startswith("_meta-")]  # these must be renamed to be seen
+        self._columns = shown if columns is None else column_list(columns, "columns")
         picked = column_positions(self._columns, present, "create_tuple_iterator")
         self._epochs_begun = self._first_epoch = self._first_row = 0
         if dataset._init_step and not is_probe:
@@ -47,7 +48,7 @@ class Iterator(Generic[_Row]):
         weakref.finalize(self, run.close).atexit = False
         try:
             plan = dataset._plan(run)
-            run.plan = plan if columns is None else run.map_native(plan, [_core.data_pick(picked, [])], 1)
+            run.plan = plan if self._columns == present else run.map_native(plan, [_core.data_pick(picked, [])], 1)
         except BaseException:
             run.close()
             raise
