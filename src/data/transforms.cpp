@@ -2,26 +2,17 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/visit.h"
+#include "data/one_column.h"
 
 namespace sorus::data {
 
 TransformPtr tensor_transform(std::string name, std::function<Tensor(Tensor)> function) {
   return make_transform([name = std::move(name), function = std::move(function)](Row& row) {
-    try {
-      if (row.values.size() != 1) {
-        fail(ErrorKind::Runtime, "the input must be one column, but got ", row.values.size(), ".");
-      }
-      auto* tensor = std::get_if<Tensor>(row.values.data());
-      if (tensor == nullptr) {
-        fail(ErrorKind::Runtime, "the input must be numbers, but got ", describe(row.values[0]), ".");
-      }
-      *tensor = function(std::move(*tensor));
-    } catch (Error& error) {
-      error.blame(name);
-      throw;
-    }
+    blaming(name, [&] {
+      Tensor& tensor = only_tensor(row);
+      tensor = function(std::move(tensor));
+    });
   });
 }
 

@@ -1,15 +1,31 @@
-"""The base of native transforms, and those for any kind of data."""
+"""The base of native transforms, those that combine others, and those for any kind of data."""
 
 from __future__ import annotations
 
+import operator
+import random
 from collections.abc import Callable, Sequence
+from enum import IntEnum
+from types import EllipsisType
 from typing import Any
 
-from sorus import _core
+import numpy as np
+
+from sorus import _core, ops
 from sorus._compat.missing import missing_names
-from sorus._errors import error
-from sorus.common.dtype import Type, as_dtype, string
-from sorus.dataset import _bridge  # noqa: F401  (importing the bridge registers it)
+from sorus._errors import describe, error
+from sorus.common.dtype import Type, as_dtype, bool_, int32, string
+from sorus.common.tensor import Tensor
+from sorus.dataset import _bridge, _seeds
+from sorus.dataset._checks import INT32_MAX
+from sorus.dataset.transforms._arguments import instance, integer, probability
+
+Operation = Callable[..., Any]
+
+
+def is_pil(value: object) -> bool:
+    """Told without importing Pillow."""
+    return hasattr(value, "getbands")
 
 
 class TensorOperation:
@@ -18,8 +34,19 @@ class TensorOperation:
     A new one gives `_step`. It keeps only plain attributes, so that it can be copied and pickled.
     """
 
+    # Whether MindSpore has it only in Python, which changes what a direct call of `Compose` gives.
+    _python_style = False
+
     def _step(self) -> _core.DataStep:
         raise error(NotImplementedError, f"{type(self).__name__} must define __call__.")
+
+    def _is_native(self) -> bool:
+        """Whether `_step` does all that a call would do to arrays."""
+        return type(self).__call__ is TensorOperation.__call__
+
+    def _gives_pil(self, given_pil: bool) -> bool:
+        """Whether its result may be a PIL image, which a `map` must then keep in Python."""
+        return False
 
     def _check_direct_input(self, value: object) -> None:
         """Refuses the kinds of value that only a direct call can bring."""
@@ -31,27 +58,302 @@ class TensorOperation:
         return results[0] if len(results) == 1 else tuple(results)
 
 
-class TypeCast(TensorOperation):
-    """Converts numbers to `data_type`, which is a dtype, a NumPy type or the name of one."""
+class PyTensorOperation:
+    """A base for transforms that are written in Python. A subclass gives `__call__` or `_execute_py`."""
 
-    def __init__(self, data_type: Any) -> None:
-        self.data_type = numeric_dtype(data_type, "data_type")
+    def _execute_py(self, value: Any, /) -> Any:
+        raise error(NotImplementedError, f"{type(self).__name__} must define __call__.")
+
+    def __call__(self, value: Any, /) -> Any:
+        return self._execute_py(value)
+
+
+class CompoundOperation(TensorOperation):
+    """Applies some of its `transforms`. It is native if they all are."""
+
+    transforms: list[Operation]
+
+    def _choose(self, chance: Callable[[], random.Random]) -> Sequence[Operation]:
+        """Those to apply in one call from Python."""
+        raise NotImplementedError
+
+    def _combine(self, steps: list[_core.DataStep]) -> _core.DataStep:
+        """The same choice, made natively."""
+        raise NotImplementedError
 
     def _step(self) -> _core.DataStep:
-        return _core.data_type_cast(self.data_type)
+        return self._combine([step for step in map(native_step, self.transforms) if step is not None])
 
+    def _is_native(self) -> bool:
+        return type(self).__call__ is CompoundOperation.__call__ and all(map(_is_native, self.transforms))
 
-class Compose(TensorOperation):
-    """Applies `transforms` in turn. A tuple that one returns becomes the arguments of the next."""
-
-    def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:
-        self.transforms = callable_list(transforms, "transforms")
+    def _gives_pil(self, given_pil: bool) -> bool:
+        return given_pil or not self._is_native()
 
     def __call__(self, *inputs: Any) -> Any:
-        result: Any = inputs
-        for transform in self.transforms:
+        if not inputs:
+            raise error(RuntimeError, "there must be an input, but got none.")
+        result: Any = inputs[0] if len(inputs) == 1 and not isinstance(inputs[0], tuple) else inputs
+        python_style = is_pil(result)
+        for transform in self._choose(_seeds.generator):
             result = transform(*result) if isinstance(result, tuple) else transform(result)
-        return result
+            python_style = python_style or is_pil(result) or getattr(transform, "_python_style", False)
+        results = result if isinstance(result, tuple) else (result,)
+        return results if len(results) != 1 or (python_style and isinstance(self, Compose)) else results[0]
+
+
+class Compose(CompoundOperation):
+    """Applies `transforms` in turn. A tuple that one returns becomes the arguments of the next.
+
+    As in MindSpore, a direct call gives a tuple even for one result if a PIL image was involved.
+    """
+
+    def __init__(self, transforms: Sequence[Operation]) -> None:
+        self.transforms = callable_list(transforms, "transforms")
+
+    def _choose(self, chance: Callable[[], random.Random]) -> Sequence[Operation]:
+        return self.transforms
+
+    def _combine(self, steps: list[_core.DataStep]) -> _core.DataStep:
+        return _core.data_chain(steps)
+
+
+class RandomApply(CompoundOperation):
+    """Applies all of `transforms` with the probability `prob`, and otherwise none."""
+
+    def __init__(self, transforms: Sequence[Operation], prob: float = 0.5) -> None:
+        self.transforms = callable_list(transforms, "transforms")
+        self.prob = probability(prob)
+
+    def _choose(self, chance: Callable[[], random.Random]) -> Sequence[Operation]:
+        return self.transforms if chance().random() < self.prob else []
+
+    def _combine(self, steps: list[_core.DataStep]) -> _core.DataStep:
+        return _core.data_by_chance(_core.data_chain(steps), self.prob)
+
+
+class _SomeOf(CompoundOperation):
+    _count: int
+
+    def _choose(self, chance: Callable[[], random.Random]) -> Sequence[Operation]:
+        return chance().sample(self.transforms, self._count)
+
+    def _combine(self, steps: list[_core.DataStep]) -> _core.DataStep:
+        return _core.data_some_of(steps, self._count)
+
+
+class RandomChoice(_SomeOf):
+    """Applies one of `transforms`, each as often as the others."""
+
+    def __init__(self, transforms: Sequence[Operation]) -> None:
+        self.transforms = callable_list(transforms, "transforms")
+        self._count = 1
+
+
+class RandomOrder(_SomeOf):
+    """Applies all of `transforms`, in a random order."""
+
+    _python_style = True
+
+    def __init__(self, transforms: Sequence[Operation]) -> None:
+        self.transforms = callable_list(transforms, "transforms")
+        self._count = len(self.transforms)
+
+
+class TypeCast(TensorOperation):
+    """Converts numbers to `data_type`, which is a dtype, a NumPy type or the name of one. Strings stay strings."""
+
+    def __init__(self, data_type: Any) -> None:
+        if data_type is None:
+            raise error(TypeError, "the 'data_type' must be a dtype, but got None.")
+        self.data_type = as_dtype(data_type)
+
+    def _step(self) -> _core.DataStep:
+        if self.data_type is string:
+            return _core.data_python_function(self._keep_strings)
+        return _core.data_type_cast(self.data_type)
+
+    def _keep_strings(self, *inputs: Any) -> np.ndarray:
+        array = _only_array(self, inputs)
+        if array.dtype.kind != "U":
+            raise _refusal(self, f"{describe(array)} cannot be cast to strings.")
+        return array
+
+
+class OneHot(TensorOperation):
+    """Turns integer labels into rows of `num_classes` with a single 1, and drops axes of size 1.
+
+    A `smoothing_rate` spreads that much of the 1 over all classes, in float64. A negative label gives no 1.
+    """
+
+    def __init__(self, num_classes: int, smoothing_rate: float = 0.0) -> None:
+        self.num_classes = integer(num_classes, "num_classes", 1)
+        self.smoothing_rate = probability(smoothing_rate, "smoothing_rate")
+
+    def _step(self) -> _core.DataStep:
+        return _core.data_one_hot(self.num_classes, self.smoothing_rate)
+
+
+class PadEnd(TensorOperation):
+    """Pads or cuts the end of each axis to `pad_shape`, where None keeps a size. It pads with 0 or "" by default."""
+
+    def __init__(self, pad_shape: list[int | None], pad_value: str | bytes | float | None = None) -> None:
+        sizes = instance(pad_shape, "pad_shape", list)
+        self.pad_shape = [None if size is None else integer(size, "pad_shape", 1) for size in sizes]
+        self.pad_value = None if pad_value is None else _constant(pad_value, "pad_value")
+
+    def _step(self) -> _core.DataStep:
+        return _core.data_pad_end([size or -1 for size in self.pad_shape], self.pad_value)
+
+
+class Duplicate(TensorOperation):
+    """Gives its column twice."""
+
+    def __call__(self, *inputs: Any) -> Any:
+        array = _only_array(self, inputs)
+        return array.copy(), array.copy()
+
+
+class Fill(TensorOperation):
+    """Replaces every element with `fill_value`, cast to the input's dtype."""
+
+    def __init__(self, fill_value: str | bytes | float) -> None:
+        self.fill_value = _constant(fill_value, "fill_value")
+
+    def __call__(self, *inputs: Any) -> Any:
+        array = _only_array(self, inputs)
+        return np.full(array.shape, _cast_like(array, self.fill_value, self, "fill_value"))
+
+
+class Slice(TensorOperation):
+    """Picks along each axis in turn by an int, a list of ints or a slice. None and `...` keep one axis whole.
+
+    No axis is dropped.
+    """
+
+    def __init__(self, *slices: int | list[int] | slice | EllipsisType | None) -> None:
+        self.slices = [_axis_choice(choice) for choice in slices]
+
+    def __call__(self, *inputs: Any) -> Any:
+        array = _only_array(self, inputs)
+        if array.ndim < max(len(self.slices), 1):
+            raise _refusal(self, f"there are {len(self.slices)} slices, but the input's shape is {array.shape}.")
+        for axis, choice in enumerate(self.slices):
+            size = array.shape[axis]
+            for index in choice if isinstance(choice, list) else ():
+                if not -size <= index < size:
+                    raise _refusal(self, f"the index {index} is out of bounds for axis {axis}, of size {size}.")
+            array = array[(slice(None),) * axis + (choice,)]
+        return array.copy()
+
+
+class Relational(IntEnum):
+    """The comparisons that `Mask` makes."""
+
+    EQ = 0
+    NE = 1
+    GT = 2
+    GE = 3
+    LT = 4
+    LE = 5
+
+
+class Mask(TensorOperation):
+    """Compares each element with `constant`, which is cast to the input's dtype, and gives the answers as `dtype`."""
+
+    def __init__(self, operator: Relational, constant: str | bytes | float, dtype: Type = bool_) -> None:
+        self.operator = instance(operator, "operator", Relational)
+        self.constant = _constant(constant, "constant")
+        self.dtype = instance(dtype, "dtype", Type)
+
+    def __call__(self, *inputs: Any) -> Any:
+        array = _only_array(self, inputs)
+        if self.dtype is string:
+            raise _refusal(self, "the 'dtype' must be bool or numeric, but got string.")
+        sides: Any = (array, _cast_like(array, self.constant, self, "constant"))
+        if _bridge.is_numeric(array):
+            sides = map(Tensor, sides)
+        return Tensor(getattr(operator, self.operator.name.lower())(*sides)).astype(self.dtype).asnumpy()
+
+
+class Concatenate(TensorOperation):
+    """Joins 1-D columns of one dtype into one, after `prepend` and before `append`."""
+
+    def __init__(self, axis: int = 0, prepend: np.ndarray | None = None, append: np.ndarray | None = None) -> None:
+        self.axis = integer(axis, "axis", -INT32_MAX)
+        if axis not in (0, -1):
+            raise error(ValueError, f"there is only 1D concatenation, so the 'axis' must be 0 or -1, but got {axis}.")
+        for name, end in (("prepend", prepend), ("append", append)):
+            if end is not None and instance(end, name, np.ndarray).ndim != 1:
+                raise error(ValueError, f"it can only {name} 1D arrays, but got the shape {end.shape}.")
+        self.prepend, self.append = prepend, append
+
+    def __call__(self, *inputs: Any) -> Any:
+        parts = [_bridge.to_array(part) for part in (self.prepend, *inputs, self.append) if part is not None]
+        if not inputs or any(part.ndim != 1 for part in parts):
+            raise _refusal(self, f"there is only 1D input supported, but got {[part.shape for part in parts]}.")
+        dtypes = [
+            part.dtype.name if _bridge.is_numeric(part) else part.dtype.name.rstrip("0123456789") for part in parts
+        ]
+        if len(set(dtypes)) > 1:
+            raise _refusal(self, f"the input datatype does not match: the parts are {', '.join(dtypes)}.")
+        return np.concatenate(parts)
+
+
+class Unique(TensorOperation):
+    """Gives the distinct numbers in the order they first appear, each element's place among them, and their counts."""
+
+    def __call__(self, *inputs: Any) -> Any:
+        array = _only_array(self, inputs)
+        if not _bridge.is_numeric(array):
+            raise _refusal(self, f"the input must be numbers, but got {describe(array)}.")
+        values, places = ops.unique(Tensor(array.reshape(-1)))
+        counts = ops.bincount(places)
+        return values.asnumpy(), places.astype(int32).asnumpy(), counts.astype(int32).asnumpy()
+
+
+class Plugin(TensorOperation):
+    """Refused: a plugin is built against MindSpore's own C++ classes."""
+
+    def __init__(self, lib_path: str, func_name: str, user_args: str | None = None) -> None:
+        raise error(
+            NotImplementedError,
+            f"Sorus cannot load MindSpore's dataset plugins. Give `map` a function that calls '{func_name}' instead.",
+        )
+
+
+def _refusal(transform: object, reason: str) -> RuntimeError:
+    return RuntimeError(f"For '{type(transform).__name__}', {reason}")
+
+
+def _only_array(transform: object, inputs: Sequence[Any]) -> np.ndarray:
+    if len(inputs) != 1:
+        raise _refusal(transform, f"the input must be one column, but got {len(inputs)}.")
+    return _bridge.to_array(inputs[0])
+
+
+def _constant(value: Any, name: str) -> Any:
+    if not isinstance(value, (str, bytes, int, float, np.number, np.bool_)):
+        raise error(TypeError, f"the '{name}' must be a number, a str or bytes, but got {describe(value)}.")
+    return value
+
+
+def _cast_like(array: np.ndarray, value: Any, transform: object, name: str) -> np.ndarray:
+    constant = np.array(value)
+    if _bridge.is_numeric(array) and _bridge.is_numeric(constant):
+        return constant.astype(array.dtype)
+    if array.dtype.kind != constant.dtype.kind:
+        reason = f"the {name} and the input tensor must be of the same data type, but got {value!r} and {array.dtype}."
+        raise _refusal(transform, reason)
+    return constant
+
+
+def _axis_choice(choice: Any) -> list[int] | slice:
+    if choice is None or choice is ... or choice is True:
+        return slice(None)
+    if isinstance(choice, slice):
+        return choice
+    return [integer(index, "slices", -INT32_MAX) for index in (choice if isinstance(choice, list) else [choice])]
 
 
 def numeric_dtype(spelling: Any, name: str) -> Type:
@@ -60,7 +362,7 @@ def numeric_dtype(spelling: Any, name: str) -> Type:
     return dtype
 
 
-def callable_list(operations: object, name: str) -> list[Callable[..., Any]]:
+def callable_list(operations: object, name: str) -> list[Operation]:
     if not isinstance(operations, (list, tuple)):
         raise error(TypeError, f"the '{name}' must be a list, but got {operations!r}.")
     if not operations:
@@ -69,11 +371,15 @@ def callable_list(operations: object, name: str) -> list[Callable[..., Any]]:
         if isinstance(operation, type) and issubclass(operation, TensorOperation):
             raise error(ValueError, f"the '{name}' must be instances: write {operation.__name__}(...), not the class.")
         if not callable(operation):
-            raise error(ValueError, f"each of the '{name}' must be callable, but got {operation!r}.")
+            raise error(_NotCallableError, f"each of the '{name}' must be callable, but got {operation!r}.")
     return list(operations)
 
 
-def unpack_compositions(operations: Sequence[Callable[..., Any]]) -> list[Callable[..., Any]]:
+class _NotCallableError(TypeError, ValueError):
+    """MindSpore raises either base class, depending on what was given the list."""
+
+
+def unpack_compositions(operations: Sequence[Operation]) -> list[Operation]:
     return [
         part
         for operation in operations
@@ -81,12 +387,17 @@ def unpack_compositions(operations: Sequence[Callable[..., Any]]) -> list[Callab
     ]
 
 
-def native_step(operation: Callable[..., Any]) -> _core.DataStep | None:
+def _is_native(operation: Operation) -> bool:
+    return isinstance(operation, TensorOperation) and operation._is_native()
+
+
+def native_step(operation: Operation) -> _core.DataStep | None:
     """The native form of `operation`, or None if it has to be called in Python."""
-    if isinstance(operation, TensorOperation) and type(operation).__call__ is TensorOperation.__call__:
-        return operation._step()
-    return None
+    return operation._step() if isinstance(operation, TensorOperation) and operation._is_native() else None
 
 
-__all__ = ["Compose", "TensorOperation", "TypeCast"]
+__all__ = [
+    "Compose", "Concatenate", "Duplicate", "Fill", "Mask", "OneHot", "PadEnd", "Plugin", "PyTensorOperation",
+    "RandomApply", "RandomChoice", "RandomOrder", "Relational", "Slice", "TensorOperation", "TypeCast", "Unique",
+]  # fmt: skip
 __getattr__ = missing_names(__name__)
