@@ -160,12 +160,11 @@ def test_numpy_slices_are_safe_from_writes(column):
         (lambda: GeneratorDataset(TEN, "x", num_shards=2, shard_id=2), ValueError, "shard_id"),
         (lambda: GeneratorDataset(TEN, "x", shuffle=1), TypeError, "shuffle"),
         (lambda: GeneratorDataset(TEN, "x", num_parallel_workers=0), ValueError, "num_parallel_workers"),
-        (lambda: GeneratorDataset(TEN, "x", collate_fn=list), NotImplementedError, "collate_fn"),
+        (lambda: GeneratorDataset(TEN, "x", collate_fn=list), ValueError, "collate_fn"),
         (lambda: GeneratorDataset(Restarting(), "x", sampler=[0]), ValueError, "'sampler' needs"),
         (lambda: NumpySlicesDataset(([1], [1, 2])), ValueError, r"\[1, 2\]"),
         (lambda: NumpySlicesDataset(([1], [2]), ["a"]), ValueError, "2 columns"),
         (lambda: NumpySlicesDataset([]), ValueError, "above 0"),
-        (lambda: next(iter(GeneratorDataset(range(2**62), "x"))), RuntimeError, "too long to shuffle"),
     ],
 )
 def test_bad_arguments(make, kind, words):

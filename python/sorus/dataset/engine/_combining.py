@@ -57,7 +57,7 @@ class ConcatDataset(Dataset):
             raise error(ValueError, "the 'datasets' must not be empty.")
 
     def use_sampler(self, sampler: DistributedSampler | RandomSampler) -> None:
-        """A `DistributedSampler` deals the rows out in turn, without padding. A `RandomSampler` mixes all of them."""
+        """A `DistributedSampler` deals the rows out in turn, without padding. A `RandomSampler` interleaves them."""
         from sorus.dataset.engine._concat_sampling import checked_sampler
 
         self.sampler, self.dataset_size = checked_sampler(sampler, self.children), None

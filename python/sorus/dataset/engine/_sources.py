@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
-import operator
-from collections.abc import Iterable, Iterator, Sized
-from functools import partial
+import copy
+import numbers
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from sorus import _core
 from sorus._errors import error
-from sorus.dataset._checks import INT64_MAX, flag, whole_number
-from sorus.dataset.engine._replay import repeatable
+from sorus.dataset import config
+from sorus.dataset._checks import INT32_MAX, flag
+from sorus.dataset.engine import samplers
 from sorus.dataset.engine._run import Run
+from sorus.dataset.engine._sampling import BuiltinSampler, PartSampler, require_sampler, sample_limit, shuffle_level
+from sorus.dataset.engine.cache_client import checked_cache
 from sorus.dataset.engine.datasets import Dataset
+from sorus.dataset.engine.shuffling import Shuffle
+
+
+class ArgumentConflict(ValueError, RuntimeError):
+    """Arguments that do not go together. MindSpore raises either base class, depending on the source."""
 
 
 class SourceDataset(Dataset):
@@ -30,14 +39,16 @@ class SourceDataset(Dataset):
     ) -> None:
         super().__init__((), num_parallel_workers)
         self.column_names = column_names
-        self.num_samples = None if num_samples is None else whole_number(num_samples, "num_samples", 0, INT64_MAX)
+        self.num_samples = sample_limit(num_samples)
         self.shuffle_flag = shuffle is None or flag(shuffle, "shuffle")
-        if (num_shards is None) != (shard_id is None):
-            raise error(
-                ValueError, f"the 'num_shards' and 'shard_id' go together, but got {num_shards} and {shard_id}."
-            )
-        self.num_shards = None if num_shards is None else whole_number(num_shards, "num_shards", 1)
-        self.shard_id = None if num_shards is None else whole_number(shard_id, "shard_id", 0, num_shards - 1)
+        self.num_shards = None if num_shards is None else _shard_number(num_shards, "num_shards", 1, INT32_MAX)
+        last = INT32_MAX if self.num_shards is None else self.num_shards - 1
+        self.shard_id = None if shard_id is None else _shard_number(shard_id, "shard_id", 0, last)
+        if num_shards is None and shard_id is not None:
+            raise error(ArgumentConflict, "shard_id is specified but num_shards is not. The two go together.")
+        if num_shards is not None and shard_id is None:
+            detail = "num_shards is specified and currently requires shard_id as well. The two go together."
+            raise error(ArgumentConflict, detail)
 
     def get_col_names(self) -> list[str]:
         return list(self.column_names)
@@ -48,32 +59,96 @@ class SourceDataset(Dataset):
     def is_sharded(self) -> bool:
         return (self.num_shards or 1) > 1
 
-    def _capped(self, size: int) -> int:
-        return min(size, self.num_samples or size)
+    def _drops_rows(self) -> bool:
+        return bool(self.num_samples) or self.is_sharded()
 
 
 class MappableDataset(SourceDataset):
-    """A source whose rows can be read in any order.
+    """A source whose rows can be read in any order, which its `sampler` chooses.
 
     A native one gives `_reader`. One that reads in Python gives `_source_size` and `_read`.
     """
+
+    # Whether plain indices as the `sampler` silence `shuffle` and the shards, rather than being refused beside them.
+    _sampler_overrules = False
+    # Whether PKSampler takes the first rows of each class, rather than random ones.
+    _keeps_class_order = False
 
     def __init__(
         self,
         column_names: list[str],
         num_parallel_workers: int | None,
         num_samples: int | None,
-        shuffle: bool | None,
-        sampler: Iterable[int] | None,
+        shuffle: bool | Shuffle | None,
+        sampler: BuiltinSampler | Iterable[int] | None,
         num_shards: int | None,
         shard_id: int | None,
+        cache: Any = None,
     ) -> None:
-        super().__init__(column_names, num_parallel_workers, num_samples, shuffle, num_shards, shard_id)
-        if sampler is not None and not isinstance(sampler, Iterable):
-            raise error(TypeError, f"the 'sampler' must be an iterable of indices, but got {sampler!r}.")
-        self.sampler = repeatable(sampler)
+        if type(self)._file_sizes is MappableDataset._file_sizes or not isinstance(shuffle, Shuffle):
+            level = shuffle_level(shuffle is None or flag(shuffle, "shuffle"))
+        else:
+            level = shuffle
+        if isinstance(sampler, BuiltinSampler) or (sampler is not None and not self._sampler_overrules):
+            _refuse_beside(sampler, shuffle, num_shards, num_samples)
+        shuffles = level is not Shuffle.FALSE
+        super().__init__(column_names, num_parallel_workers, num_samples, shuffles, num_shards, shard_id)
+        self.cache = checked_cache(cache)
+        if isinstance(sampler, samplers.PKSampler) and type(self)._row_labels is MappableDataset._row_labels:
+            raise error(
+                ArgumentConflict, f"{type(self).__name__} doesn't support PKSampler, as its rows have no class."
+            )
         if sampler is not None:
             self.shuffle_flag, self.num_shards, self.shard_id = False, None, None
+        self.sampler = self._implied_sampler(level) if sampler is None else _as_sampler(sampler, self.num_samples)
+
+    def add_sampler(self, new_sampler: BuiltinSampler) -> None:
+        """Makes `new_sampler` choose among the rows that the present sampler gives."""
+        require_sampler(new_sampler, "new_sampler")
+        if self.sampler._level() is Shuffle.PARTIAL:
+            detail = (
+                "a sampler cannot follow Shuffle.PARTIAL: ensure that the shuffle of the current sampler is another."
+            )
+            raise error(RuntimeError, detail)
+        if (level := new_sampler._level()) not in (Shuffle.GLOBAL, Shuffle.FALSE):
+            raise error(RuntimeError, f"got {level!s}: ensure that the shuffle of the input sampler is Shuffle.GLOBAL.")
+        self._put_on_top(new_sampler, self.sampler)
+
+    def use_sampler(self, new_sampler: BuiltinSampler) -> None:
+        """Replaces the sampler that chooses last. A part of a `split` keeps its rows, and so can be sharded."""
+        require_sampler(new_sampler, "new_sampler")
+        self._put_on_top(new_sampler, self.sampler.get_child())
+
+    def is_shuffled(self) -> bool:
+        return self.sampler.is_shuffled()
+
+    def is_sharded(self) -> bool:
+        return self.sampler.is_sharded()
+
+    def _put_on_top(self, sampler: BuiltinSampler, child: BuiltinSampler | None) -> None:
+        if not self._takes_samplers():
+            raise error(
+                RuntimeError, "a sampler needs a 'source' with __getitem__ and __len__, and no 'batch_sampler'."
+            )
+        if child is not None:
+            sampler = copy.copy(sampler)  # so that it can serve other datasets too
+            sampler.add_child(child)
+        self.sampler, self.dataset_size = sampler, None
+
+    def _implied_sampler(self, level: Shuffle) -> BuiltinSampler:
+        if self.num_shards is not None:
+            return samplers.DistributedSampler(self.num_shards, self.shard_id or 0, level, self.num_samples)
+        if level is Shuffle.FALSE:
+            return samplers.SequentialSampler(None, self.num_samples)
+        # A source spread over files gives different rows, as it does in MindSpore.
+        replaces = bool(self.num_samples) and type(self)._file_sizes is MappableDataset._file_sizes
+        return samplers.RandomSampler(replaces, self.num_samples, level)
+
+    def _part(self, start: int, stop: int, seed: int | None) -> Dataset:
+        part = copy.copy(self)
+        rows = PartSampler(self.sampler, start, stop, seed, config.get_seed())
+        part._put_on_top(samplers.RandomSampler() if self.is_shuffled() else samplers.SequentialSampler(), rows)
+        return part
 
     def _reader(self) -> _core.DataReader:
         raise NotImplementedError
@@ -84,33 +159,68 @@ class MappableDataset(SourceDataset):
     def _read(self, run: Run, indices: _core.DataPlan) -> _core.DataPlan:
         return run.map_native(indices, [self._reader().step], self.num_parallel_workers)
 
+    def _row_labels(self) -> Sequence[Any] | np.ndarray | None:
+        """The class of each row, for PKSampler."""
+        return None
+
+    def _class_column(self) -> str:
+        return next(link.class_column for link in self.sampler._chain() if isinstance(link, samplers.PKSampler))
+
+    def _file_sizes(self) -> Sequence[int] | None:
+        """The rows in each file. A source that gives them takes every level of `Shuffle`."""
+        return None
+
+    def _takes_samplers(self) -> bool:
+        return True
+
     def _may_be_endless(self) -> bool:
-        return self.sampler is not None and not isinstance(self.sampler, Sized) and not self.num_samples
+        return self.sampler._may_be_endless()
+
+    def _drops_rows(self) -> bool:
+        sampler = self.sampler
+        is_permutation = type(sampler) is samplers.RandomSampler and not sampler.replacement
+        return not is_permutation or bool(sampler.num_samples or sampler.get_child())
+
+    def _index_count(self) -> int:
+        return self.sampler._count(self)
+
+    def _indices(self, run: Run) -> _core.DataPlan:
+        return self.sampler._rows(self, run)
 
     def _size(self) -> int:
-        if self.sampler is None:
-            return self._capped(-(-self._source_size() // (self.num_shards or 1)))
-        if isinstance(self.sampler, Sized):
-            return self._capped(len(self.sampler))
-        return sum(1 for _ in self._sampled_indices(self._source_size()))
-
-    def _sampled_indices(self, size: int) -> Iterator[int]:
-        for item in itertools.islice(self.sampler, self.num_samples or None):
-            index = operator.index(item)
-            if not 0 <= index < size:
-                raise IndexError(f"The sampler gave the index {index}, but the source has {size} rows")
-            yield index
+        return self._index_count()
 
     def _build(self, run: Run) -> _core.DataPlan:
-        size = self._source_size()
-        if self.sampler is not None:
-            return self._read(run, _core.data_python_iterable(partial(self._sampled_indices, size), []))
-        if self.num_shards is None:
-            indices = _core.data_sample(size, self.shuffle_flag, bool(self.num_samples), run.seed, 1, 0)
-        else:
-            shard = self.num_shards, self.shard_id or 0
-            indices = _core.data_sample(size, self.shuffle_flag, False, run.shared_seed, *shard)
-        return self._read(run, indices.take(self.num_samples) if self.num_samples else indices)
+        return self._read(run, self._indices(run))
+
+
+def _shard_number(value: object, name: str, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
+        raise error(TypeError, f"Argument {name} must be an int, but got {value!r}.")
+    if not least <= value <= most:
+        raise error(ValueError, f"Input {name} is not within the required interval of [{least}, {most}]. Got {value}.")
+    return int(value)
+
+
+def _refuse_beside(sampler: object, shuffle: object, num_shards: object, num_samples: object) -> None:
+    if not isinstance(sampler, BuiltinSampler):  # plain indices can be cut short, and are not shuffled anyway
+        shuffle, num_samples = shuffle or None, None
+    for name, value in (("shuffle", shuffle), ("sharding", num_shards), ("num_samples", num_samples)):
+        if value is not None:
+            detail = f"sampler and {name} cannot be specified at the same time. Conflicting arguments: drop one."
+            raise error(ArgumentConflict, detail)
+
+
+def _as_sampler(given: Any, limit: int | None) -> BuiltinSampler:
+    if isinstance(given, BuiltinSampler):
+        return given
+    if isinstance(given, (list, tuple, np.ndarray, numbers.Number)):
+        return samplers.SubsetSampler(given, limit)  # type: ignore[arg-type]
+    if isinstance(given, str) or not (isinstance(given, Iterable) or hasattr(given, "__getitem__")):
+        raise error(
+            TypeError, f"Unsupported sampler object of type ({type(given)}): it must be an iterable of indices."
+        )
+    return samplers.IterSampler(given, limit)
 
 
 def given_names(**arguments: Any) -> str:

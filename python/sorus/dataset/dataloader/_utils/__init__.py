@@ -1,0 +1,1 @@
+"""The parts of a loader that MindSpore documents under this private name."""
