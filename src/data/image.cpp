@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/visit.h"
+#include "data/picture.h"
 #include "data/transforms.h"
 
 namespace sorus::data {
@@ -51,10 +52,17 @@ void standardise(std::span<float> values, size_t run, std::span<const float> mea
   }
 }
 
+TransformPtr value_transform(std::string name, Picture::Axes axes, std::function<Tensor(Tensor)> function) {
+  return picture_transform(std::move(name),
+                           [axes, function = std::move(function)](Picture& picture, Random&, const Row&) {
+                             picture.change_values(axes, function);
+                           });
+}
+
 }  // namespace
 
 TransformPtr rescale(float scale, float shift) {
-  return tensor_transform("Rescale", [scale, shift](Tensor input) {
+  return value_transform("Rescale", Picture::Axes::Ignored, [scale, shift](Tensor input) {
     Tensor image = as_floats(std::move(input));
     const float factor = scale;  // locals, which the loop's writes cannot alias
     const float offset = shift;
@@ -80,18 +88,19 @@ TransformPtr normalize(std::vector<float> mean, std::vector<float> deviation, bo
     standardise(floats_of(image), mean.size() == 1 ? image.numel() : channel_run, mean, deviation);
     return image;
   };
-  return tensor_transform("Normalize", std::move(function));
+  const auto axes = channels_last ? Picture::Axes::ChannelsLast : Picture::Axes::ChannelsFirst;
+  return value_transform("Normalize", axes, std::move(function));
 }
 
 TransformPtr hwc_to_chw() {
-  return tensor_transform("HWC2CHW", [](const Tensor& image) {
+  return value_transform("HWC2CHW", Picture::Axes::Transposed, [](const Tensor& image) {
     require_image(image);
     return image.rank() == 2 ? image : channels_first(image);
   });
 }
 
 TransformPtr to_unit_chw(DType dtype) {
-  return tensor_transform("ToTensor", [dtype](const Tensor& input) {
+  return value_transform("ToTensor", Picture::Axes::Transposed, [dtype](const Tensor& input) {
     require_image(input);
     Tensor image = as_floats(channels_first(input));
     for (float& value : floats_of(image)) value /= 255;
