@@ -95,3 +95,9 @@ def test_a_batch_sampler_and_its_collate_fn(column, workers):
 
 def test_estimated_shapes_mark_what_varies():
     assert rows([[1, 2]], [[1, 2], [3, 4]]).repeat().output_shapes(estimate=True) == [[None, 2]]
+
+
+def test_dicts_from_per_batch_map_keep_their_values_in_lists():
+    data = rows(1, 2).batch(2, per_batch_map=lambda x, info: ([{"ones": np.ones(size)} for size in x],))
+    ((batch,),) = data
+    assert [ones.shape for ones in batch["ones"]] == [(1,), (2,)]

@@ -115,7 +115,7 @@ def test_settings(monkeypatch, column):
     [
         (lambda d: d.batch(0), ValueError, "batch_size"),
         (lambda d: d.batch(2.0), TypeError, "batch_size"),
-        (lambda d: d.batch(2, per_batch_map=abs), NotImplementedError, "per_batch_map"),
+        (lambda d: d.batch(2, per_batch_map=3), TypeError, "per_batch_map"),
         (lambda d: d.shuffle(1), ValueError, "buffer_size"),
         (lambda d: d.repeat(0), ValueError, "count"),
         (lambda d: d.take(0), ValueError, "count"),

@@ -84,13 +84,17 @@ def convert_leaves(value: dict[Any, Any], as_tensors: bool, is_shared: bool = Fa
     return _map_leaves(snapshot(value) if is_shared else value, convert)
 
 
-def stack_dicts(dicts: list[Any], column: str) -> dict[Any, Any]:
+def gather_dicts(dicts: list[Any], column: str) -> dict[Any, list[Any]]:
     first = dicts[0]
     for other in dicts:
         if not isinstance(other, dict) or other.keys() != first.keys():
             keys = list(other) if isinstance(other, dict) else other
             raise ValueError(f"The dicts in column '{column}' must share keys, but got {list(first)} and {keys}")
-    return {key: stack_values([each[key] for each in dicts], f"{column}.{key}") for key in first}
+    return {key: [each[key] for each in dicts] for key in first}
+
+
+def stack_dicts(dicts: list[Any], column: str) -> dict[Any, Any]:
+    return {key: stack_values(values, f"{column}.{key}") for key, values in gather_dicts(dicts, column).items()}
 
 
 def stack_values(values: list[Any], column: str) -> Any:

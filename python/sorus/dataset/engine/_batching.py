@@ -13,7 +13,7 @@ import numpy as np
 
 from sorus import _core
 from sorus._errors import error
-from sorus.dataset._bridge import stack_values
+from sorus.dataset._bridge import gather_dicts, stack_values
 from sorus.dataset._checks import column_list, column_positions, flag, require_parameters, row_size_hint, whole_number
 from sorus.dataset.engine._mapping import Mapping
 from sorus.dataset.engine._run import Run
@@ -137,10 +137,16 @@ def _map_batch(function: Callable[..., Any], width: int, outputs: list[str], *va
             f"The 'per_batch_map' must return a tuple with a batch for each of the columns {outputs}, but returned "
             f"{len(results)}. Name the results in 'output_columns'"
         )
-    return tuple(
-        stack_values(list(batch), name) if isinstance(batch, (list, tuple)) and batch else batch
-        for name, batch in zip(outputs, results, strict=True)
-    )
+    return tuple(map(_joined, results, outputs))
+
+
+def _joined(rows: Any, column: str) -> Any:
+    """A list of dicts becomes a dict of lists, so that its values may be anything."""
+    if not isinstance(rows, (list, tuple)) or not rows:
+        return rows
+    if isinstance(rows[0], dict):
+        return gather_dicts(list(rows), column)
+    return stack_values(list(rows), column)
 
 
 class PaddedBatchDataset(_Batches):

@@ -74,7 +74,8 @@ class Iterator(Generic[_Row]):
         try:
             values = epoch.next()
         except (RuntimeError, MemoryError):
-            self.stop()
+            if not _core.data_is_stopping():  # the pipeline whose source reads this one was stopped, and this is sound
+                self.stop()
             raise
         if values is not None:
             return values
