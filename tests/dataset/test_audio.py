@@ -83,7 +83,7 @@ def test_dither_rounds_to_16_bits(density):
 
 
 @pytest.mark.parametrize(
-    ("window", "border"), zip(["hann", "hamming", "blackman", "bartlett"], audio.BorderType, strict=True)
+    ("window", "border"), list(zip(["hann", "hamming", "blackman", "bartlett"], audio.BorderType, strict=True))
 )
 def test_spectrogram(window, border):
     padded = np.pad(NOISE, [(0, 0), (32, 32)], border.value)

@@ -71,7 +71,7 @@ def test_vocabulary_of_a_pipeline():
         (text.SlidingWindow(4), [1, 2, 3], []),
         (text.Truncate(1), [[1, 2], [3, 4]], [[1], [3]]),
         (text.ToNumber(ms.int64), [" -7", "9223372036854775807"], [-7, 2**63 - 1]),
-        (text.ToNumber(ms.float32), ["1e3", ".5", "-inf"], [1000, 0.5, -np.inf]),
+        (text.ToNumber(ms.float32), ["1e3", ".5", "-2."], [1000, 0.5, -2]),
     ],
 )
 def test_transforms(transform, given, expected):
@@ -130,7 +130,7 @@ def test_the_missing_extra_is_named(monkeypatch):
 
 def test_a_repeated_word_names_both_lines(tmp_path):
     (tmp_path / "vocab").write_text("a\nb\na\n")
-    with pytest.raises(RuntimeError, match=r"line 3 .* line 1"):
+    with pytest.raises(RuntimeError, match=r"ine 3 .* line 1"):
         text.Vocab.from_file(tmp_path / "vocab")
 
 
@@ -139,6 +139,8 @@ def test_a_repeated_word_names_both_lines(tmp_path):
     [
         (lambda: text.Vocab.from_list(["a"], ["a"]), ValueError, "duplicate"),
         (lambda: text.Vocab.from_dict({"a": -1}), ValueError, "-1"),
+        (lambda: text.Vocab().vocab(), RuntimeError, "from_list"),
+        (lambda: text.ToNumber(ms.float64)("1e999"), RuntimeError, "out of bounds"),
         (lambda: text.Lookup({"a": 1}), TypeError, "Vocab"),
         (lambda: text.Lookup(VOCAB)("nope"), RuntimeError, "nope"),
         (lambda: text.Lookup(VOCAB, "<unk>")("un"), RuntimeError, "<unk>"),

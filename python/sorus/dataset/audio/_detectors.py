@@ -129,7 +129,7 @@ class Vad(Computed):
         )
         memory, means = self._memory(self.trigger_time), [0.0] * rows.shape[0]
         history = [means] * searched
-        start = x.shape[-1] - self._span - searched * self._hop
+        kept = self._samples(self.pre_trigger_time)
         for step, levels in enumerate(self._measurements(rows)):
             history = [levels, *history][:searched]
             means = [level + (mean - level) * memory for mean, level in zip(means, levels, strict=True)]
@@ -137,6 +137,6 @@ class Vad(Computed):
                 lead = max(
                     self._lead([past[channel] for past in history]) for channel in range(triggered[0], len(means))
                 )
-                start = (step - lead) * self._hop
-                break
-        return x[..., max(start - self._samples(self.pre_trigger_time), 0) :]
+                return x[..., max((step - lead) * self._hop - kept, 0) :]
+        # Without speech, MindSpore's result is the stretch last searched, whose start may count from the end.
+        return x[..., x.shape[-1] - self._span - searched * self._hop - kept :]

@@ -72,7 +72,7 @@ class MelScale(Computed):
 
     n_mels: Size = 128
     sample_rate: Size = 16000
-    f_min: NonNegative = 0.0
+    f_min: Real = 0.0
     f_max: Positive | None = None
     n_stft: Size = 201
     norm: NormType = NormType.NONE
@@ -100,7 +100,7 @@ class InverseMelScale(Computed):
     n_stft: Size
     n_mels: Size = 128
     sample_rate: Size = 16000
-    f_min: NonNegative = 0.0
+    f_min: Real = 0.0
     f_max: Positive | None = None
     max_iter: Size = 100000
     tolerance_loss: Positive = 1e-5

@@ -89,6 +89,10 @@ class PhaseVocoder(Computed):
     rate: Positive
     phase_advance: np.ndarray
 
+    def _prepare(self) -> None:
+        dtype = self.phase_advance.dtype
+        require(dtype.kind in "iuf", f"the 'phase_advance' must hold real numbers, but got {dtype}.", RuntimeError)
+
     def _compute(self, x: Tensor) -> Tensor:
         wanted, given = (x.shape[-3], 1), self.phase_advance.shape
         require(given == wanted, f"the 'phase_advance' must have the shape {wanted}, but got {given}.", RuntimeError)

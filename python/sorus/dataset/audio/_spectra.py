@@ -227,7 +227,7 @@ class ComplexNorm(Computed):
     power: NonNegative = 1.0
 
     def _compute(self, x: Tensor) -> Tensor:
-        return raised(_core.abs(as_complex(x)), self.power)
+        return raised(ops.square(x).sum(-1), self.power / 2)
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 import math
 from enum import Enum
+from typing import Annotated
 
 import numpy as np
 
@@ -132,7 +133,9 @@ def _triangles(n_freqs: int, sample_rate: int, corners: Tensor) -> Tensor:
 def _check_bank(n_freqs: int, f_min: float, f_max: float, sample_rate: int) -> None:
     checked(n_freqs, "n_freqs", Count)
     checked(sample_rate, "sample_rate", Size)
-    top_frequency(checked(f_min, "f_min", NonNegative), checked(f_max, "f_max", NonNegative), sample_rate)
+    top_frequency(
+        checked(f_min, "f_min", Annotated[float, "(-700, 16777216]"]), checked(f_max, "f_max", NonNegative), sample_rate
+    )
 
 
 def top_frequency(f_min: float, f_max: float | None, sample_rate: int) -> float:
@@ -157,7 +160,7 @@ def create_dct(n_mfcc: int, n_mels: int, norm: NormMode = NormMode.NONE) -> np.n
 
 def linear_fbanks(n_freqs: int, f_min: float, f_max: float, n_filter: int, sample_rate: int) -> np.ndarray:
     """Triangular filters evenly spaced in hertz, as a (n_freqs, n_filter) matrix."""
-    _check_bank(n_freqs, f_min, f_max, sample_rate)
+    _check_bank(n_freqs, checked(f_min, "f_min", NonNegative), f_max, sample_rate)
     return _as_matrix(_triangles(n_freqs, sample_rate, evenly(f_min, f_max, checked(n_filter, "n_filter", Size) + 2)))
 
 

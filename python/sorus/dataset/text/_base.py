@@ -62,11 +62,11 @@ def column(inputs: tuple[Any, ...], *ranks: int) -> np.ndarray:
 
 
 def strings(inputs: tuple[Any, ...], *ranks: int) -> np.ndarray:
-    array = column(inputs, *ranks)
+    array = column(inputs)
     hint = " Decode it with text.to_str." if array.dtype.kind == "S" else ""
     is_text = array.dtype.kind == "U" or not array.size
     require(is_text, f"the input must be of type string, but got the dtype {array.dtype}.{hint}", RuntimeError)
-    return array
+    return column((array,), *ranks)
 
 
 def existing_file(path: Any, name: str, kind: type[Exception] = ValueError) -> str:

@@ -15,7 +15,7 @@ from sorus.dataset.text._base import TextTensorOperation, column, strings
 from sorus.dataset.transforms.transforms import numeric_dtype
 
 _WHOLE = re.compile(r"\s*[+-]?[0-9]+")
-_REAL = re.compile(r"\s*[+-]?(?:(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|nan)", re.IGNORECASE)
+_REAL = re.compile(r"\s*[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|nan)", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -120,7 +120,7 @@ class ToNumber(TextTensorOperation):
         if match is None:
             raise error(RuntimeError, f'it is invalid to convert "{text}" to a number.')
         value = float(match[0]) if is_real else int(match[0])
-        if not least <= value <= most and (not is_real or match["digits"]):
+        if value < least or value > most:
             raise error(RuntimeError, f'"{text}" is out of bounds for {self._dtype}, which holds [{least}, {most}].')
         return value
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sorus import _core
+from sorus._errors import error
 from sorus.common.dtype import Type, int32
 from sorus.common.tensor import Tensor
 from sorus.dataset import _text_files
@@ -75,8 +76,9 @@ class Vocab:
     `special_tokens` take the first ids if `special_first`, and otherwise the last.
     """
 
-    def __init__(self) -> None:
-        self._ids: dict[str, int] = {}
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        raise error(RuntimeError, "the vocab is not initialized. Make one with Vocab.from_list, from_file or the like.")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_table", "_tokens")}
@@ -143,9 +145,7 @@ class Vocab:
                 continue
             if word in lines or word in specials:
                 other = f"line {lines[word]}" if word in lines else "the special_tokens"
-                require(
-                    False, f"line {number} of '{file_path}' and {other} contain duplicate word: {word}", RuntimeError
-                )
+                raise error(RuntimeError, f"line {number} of '{file_path}' and {other} contain duplicate word: {word}")
             lines[word] = number
             if len(lines) == limit:
                 break
