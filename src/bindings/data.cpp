@@ -12,7 +12,6 @@
 #include "data/columns.h"
 #include "data/image.h"
 #include "data/map.h"
-#include "data/mnist.h"
 #include "data/picture.h"
 #include "data/prefetch.h"
 #include "data/process.h"
@@ -118,12 +117,6 @@ nb::list apply_directly(const Step& step, const nb::tuple& inputs) {
   return from_values(std::move(row.values), false);
 }
 
-data::IdxFile idx_file(const nb::bytes& path, const std::optional<nb::bytes>& content) {
-  data::IdxFile file{{path.c_str(), path.size()}, std::nullopt};
-  if (content) file.content.emplace(content->c_str(), content->size());
-  return file;
-}
-
 void bind_readers(nb::module_& module) {
   nb::class_<data::Reader>(module, "DataReader")
       .def_ro("size", &data::Reader::size)
@@ -134,13 +127,6 @@ void bind_readers(nb::module_& module) {
     return data::read_slices(std::move(columns));
   });
   module.def("data_read_in_turn", data::read_in_turn);
-  module.def(
-      "data_read_mnist",
-      [](const nb::bytes& images, const std::optional<nb::bytes>& image_bytes, const nb::bytes& labels,
-         const std::optional<nb::bytes>& label_bytes) {
-        return data::read_mnist(idx_file(images, image_bytes), idx_file(labels, label_bytes));
-      },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
 }
 
 void bind_steps(nb::module_& module) {

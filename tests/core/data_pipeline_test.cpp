@@ -10,7 +10,6 @@
 
 #include "data/image.h"
 #include "data/map.h"
-#include "data/mnist.h"
 #include "data/prefetch.h"
 #include "data/process.h"
 #include "data/sampler.h"
@@ -146,12 +145,6 @@ TEST(DataTransforms, LeaveSharedMemoryAlone) {
   rescale(3, 1)->apply(row);
   EXPECT_EQ(*std::get<Tensor>(row.values[0]).data<float>(), 7);
   EXPECT_EQ(*original.data<float>(), 2);
-}
-
-TEST(DataMnist, RefusesAHeaderThatClaimsTooMuch) {
-  const std::string header = std::string("\0\0\x08\x03", 4) + std::string(12, '\xff');
-  const std::string error = error_of([&] { read_mnist({"huge", header}, {"labels", ""}); });
-  EXPECT_NE(error.find("'huge' is truncated"), std::string::npos) << error;
 }
 
 }  // namespace

@@ -1,44 +1,16 @@
 import copy
 import gzip
-import io
 import pickle
 import struct
 
 import numpy as np
 import pytest
-from PIL import Image
+from tests.dataset.image_files import PIXELS, arrays, encoded, rows, write
 
 import sorus.dataset as ds
 from sorus.dataset import vision
 
 RANDOM = np.random.default_rng(0)
-PIXELS = RANDOM.integers(0, 256, (4, 6, 3), np.uint8)
-
-
-def encoded(pixels=PIXELS, kind="PNG"):
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, kind)
-    return file.getvalue()
-
-
-def write(root, files):
-    """A list of names makes files that hold their own names."""
-    for name, content in (files if isinstance(files, dict) else {name: name for name in files}).items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return root
-
-
-def arrays(data):
-    return list(data.create_tuple_iterator(num_epochs=1, output_numpy=True))
-
-
-def rows(data):
-    """As lists, with the bytes of a file as its text."""
-    return [
-        [value.tobytes().decode() if (value.dtype, value.ndim) == (np.uint8, 1) else value.tolist() for value in row]
-        for row in arrays(data)
-    ]
 
 
 def test_an_image_folder_as_people_keep_it(tmp_path):
@@ -166,3 +138,11 @@ def test_mnists_relatives(tmp_path):
         (ds.QMnistDataset(tmp_path, compat=False, shuffle=False), labels.tolist()),
     ):
         assert rows(data.batch(2)) == [[images[..., None].tolist(), expected]]
+
+
+def test_decoding_in_the_source_equals_decoding_in_a_map(tmp_path):
+    write(tmp_path, {"a/1.jpg": encoded(kind="JPEG"), "b/2.png": encoded()})
+    crop, decoded = vision.Crop((1, 2), (2, 3)), ds.ImageFolderDataset(tmp_path, decode=True, shuffle=False)
+    expected = [[image[1:3, 2:5].tolist(), label] for image, label in arrays(decoded)]
+    assert rows(decoded.map(crop)) == rows(decoded.map(lambda image: crop(image), "image")) == expected
+    assert rows(decoded.map(lambda label: label, "label").map(crop)) == expected

@@ -317,5 +317,5 @@ class USPSDataset(TableDataset):
         parts = [parsed_lines(path, form, parse) for path in self._present(names)]
         self._sizes = [len(part) for part in parts]
         rows = np.array([row for part in parts for row in part]).reshape(-1, 257)
-        pixels = (rows[:, 1:].astype(np.float32) + 1) / 2 * 255
+        pixels = (rows[:, 1:].astype(np.float32).astype(np.float64) + 1) / 2 * 255
         return Table([pixels.astype(np.uint8).reshape(-1, 16, 16, 1), rows[:, 0].astype(np.uint32) - 1])

@@ -108,7 +108,10 @@ class VOCDataset(TableDataset):
 
         objects = []
         try:
-            nodes = ElementTree.fromstring(_text_files.read_text(path).lstrip()).findall("object")
+            with open(path, "rb") as file:  # a declaration of UTF-8 is too often wrong to trust
+                encoding = "gb18030" if b'encoding="gb' in file.read(64).lower() else None
+            with _text_files.open_text(path, encoding) as text:
+                nodes = ElementTree.fromstring(text.read().lstrip()).findall("object")
             if not nodes:
                 raise ValueError("it has no <object>")
             for node in nodes:

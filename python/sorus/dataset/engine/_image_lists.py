@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections import defaultdict
 from typing import Any
 
@@ -33,6 +34,7 @@ from sorus.dataset.engine._tables import (
 )  # fmt: skip
 from sorus.dataset.engine.samplers import PKSampler
 
+_IMAGE_MARKS = (b"\xff\xd8\xff", b"\x89PNG", b"BM", b"GIF8", b"II*\0", b"MM\0*", b"RIFF")
 _FLOWERS = (
     "pink primrose", "hard-leaved pocket orchid", "canterbury bells", "sweet pea", "english marigold", "tiger lily",
     "moon orchid", "bird of paradise", "monkshood", "globe thistle", "snapdragon", "colt's foot", "king protea",
@@ -55,7 +57,8 @@ _FLOWERS = (
 class ManifestDataset(TableDataset):
     """The images of one `usage` in a file of JSON lines: an `image`, and an int32 `label`, or a vector of several.
 
-    A relative `source` starts from the working folder. `class_indexing` picks and numbers the classes.
+    A relative `source` starts from the working folder, and one that is no image is left out with a warning.
+    `class_indexing` picks and numbers the classes.
     """
 
     def __init__(
@@ -76,13 +79,23 @@ class ManifestDataset(TableDataset):
         names = [annotation["name"] for annotation in entry.get("annotation", [])]
         return entry["source"], entry["usage"].lower(), names
 
+    def _is_image(self, path: str) -> bool:
+        with open(path, "rb") as file:
+            start = file.read(4)
+        if not start:
+            raise self._failure(f"Invalid manifest file '{self.dataset_file}': its source '{path}' is empty.")
+        if not start.startswith(_IMAGE_MARKS):
+            warnings.warn(f"ManifestDataset leaves out '{path}', as no image starts with {start!r}.", stacklevel=1)
+        return start.startswith(_IMAGE_MARKS)
+
     def _table(self) -> Table:
         chosen, paths, kinds = self.class_indexing, [], []
         entries = parsed_lines(
             self.dataset_file, "a JSON object on each line, whose annotations have names", self._entry
         )
         for source, usage, names in entries:
-            if usage == self.usage and (wanted := [name for name in names if not chosen or name in chosen]):
+            wanted = [name for name in names if not chosen or name in chosen]
+            if usage == self.usage and wanted and self._is_image(source):
                 paths.append(os.path.abspath(source))
                 kinds.append(wanted)
         if not paths:

@@ -84,7 +84,7 @@ class RandomDataset(TableDataset):
 
     def _table(self) -> Table:
         columns = [
-            partial(_noise, (self._seed, list(self._columns).index(name)), column["type"], column["shape"])
+            partial(_noise, (self._seed, list(self._columns).index(name)), column["type"], column.get("shape", [-1]))
             for name, column in zip(self.column_names, map(self._columns.__getitem__, self.column_names), strict=True)
         ]
         return Table(columns, size=self.total_rows)

@@ -22,7 +22,7 @@ Path = str | os.PathLike[str]
 Count = int | None
 Decrypt = Callable[[str], bytes] | None
 
-_CLASS_COLUMNS = ("label", "fine_label", "category")
+_CLASS_COLUMNS = ("label", "coarse_label", "category", "matches")
 _SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "icon\r"})
 
 
@@ -100,7 +100,8 @@ class TableDataset(MappableDataset):
         for position, (name, column) in enumerate(zip(self.column_names, table.columns, strict=True)):
             if isinstance(column, Files):
                 files[position] = _core.data_files(os.fsencode("\0".join([*column.paths, ""])))
-                steps.append(self._decrypting(column, name) or files[position].read())
+                decrypting = self._decrypting(column, name)
+                steps.append(files[position].blamed_for(decrypting) if decrypting else files[position].read())
             elif isinstance(column, np.ndarray):
                 steps.append(_core.data_read_slices([np.ascontiguousarray(column)]).step)
                 labels = column if name in _CLASS_COLUMNS and column.ndim == 1 else labels
@@ -124,9 +125,8 @@ class TableDataset(MappableDataset):
     def _reader(self) -> _core.DataReader:
         loaded = self._load()
         steps = list(loaded.steps)
-        for position, files in loaded.files.items():
-            decoding = [vision.Decode()._step()] if self.decode else []
-            steps[position] = files.blamed_for(_core.data_chain([steps[position], *decoding]))
+        for position, files in loaded.files.items() if self.decode else ():
+            steps[position] = _core.data_chain([steps[position], files.blamed_for(vision.Decode()._step())])
         return _core.data_read_table(steps, loaded.size)
 
     def _source_size(self) -> int:
@@ -203,7 +203,9 @@ def _absolute(value: object, name: str) -> str:
 def one_of(value: object, name: str, choices: Collection[str], default: str | None = None) -> str:
     value = default if value is None else value
     if not isinstance(value, str):
-        raise error(TypeError, f"Argument {name} with value {value} is not of type [<class 'str'>], but {type(value)}.")
+        raise error(
+            TypeError, f"Argument {name} with value {value} is not of type [<class 'str'>], but got {type(value)}."
+        )
     if value not in choices:
         raise error(ValueError, f"Input {name} is not within the valid set of {list(choices)}. Got {value!r}.")
     return value
@@ -286,8 +288,8 @@ def text_lines(path: str, form: str) -> Iterator[Iterator[str]]:
 
     try:
         yield read()
-    except (ValueError, LookupError, OverflowError, StopIteration) as cause:
-        raise RuntimeError(f"The file '{path}' must hold {form}, but {place}.") from cause
+    except (ValueError, LookupError, OverflowError, StopIteration):
+        raise RuntimeError(f"The file '{path}' must hold {form}, but {place}.") from None
 
 
 def parsed_lines(path: str, form: str, parse: Callable[[str], Any] = str) -> list[Any]:
