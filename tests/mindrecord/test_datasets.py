@@ -32,10 +32,23 @@ def test_shuffle_levels(write):
 def test_samplers_and_shards(write):
     write("a", [10, 2, 10, 2, 10, 2, 1], shards=2)
     assert order("a0", sampler=ds.PKSampler(2)) == [1, 1, 10, 10, 2, 2]
+    assert sorted(order("a0", num_samples=9, shuffle=ds.Shuffle.PARTIAL)) == [1, 2, 2, 2, 10, 10, 10]
     assert order("a0", sampler=ds.SequentialSampler(5)) == [2, 1]
     assert order("a0", shuffle=False, num_shards=3, shard_id=1) == [2, 10, 10]
     with pytest.raises(RuntimeError, match=r"'class_column'.*but got 'data'"):
         order("a0", sampler=ds.PKSampler(2, class_column="data"))
+
+
+def test_draws_blocks_and_rows_by_index(write, monkeypatch):
+    write("a", range(50), shards=2)
+    ds.config.set_seed(1)
+    assert len(set(order("a0", num_samples=50))) < 50
+    data = ds.MindDataset("a0", ["label"], num_shards=5, shard_id=1)
+    assert [int(data[at][0]) for at in range(10)] == order("a0", num_shards=5, shard_id=1)
+    with pytest.raises(RuntimeError, match=r"\[0, 10\), but got 10"):
+        data[10]
+    monkeypatch.setenv("MS_DEV_MINDRECORD_SHARD_BY_BLOCK", "True")
+    assert order("a0", shuffle=False, num_shards=8, shard_id=7) == [49, 0, 1, 2, 3, 4, 5]
 
 
 def test_padding(write):

@@ -99,6 +99,9 @@ def test_overwriting_keeps_permissions_and_open_readers(write, labels):
     write("a", [2, 3], overwrite=True)
     assert (labels("a"), os.stat("a").st_mode & 0o777) == ([2, 3], 0o640)
     assert [row["label"] for row in reader.get_next()] == [1]
+    reader = FileReader("a")
+    reader.close()
+    assert list(reader.get_next()) == []
 
 
 def test_failed_and_dropped_writes_leave_the_old_files(write, monkeypatch):

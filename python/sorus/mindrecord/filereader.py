@@ -7,7 +7,6 @@ from typing import Any
 
 from sorus import _core
 from sorus._compat.missing import missing_names
-from sorus._errors import error
 from sorus.mindrecord._arguments import Path, count_of, names_of, paths_of
 from sorus.mindrecord._files import FileSet
 
@@ -36,15 +35,13 @@ class FileReader:
 
     def get_next(self) -> Iterator[dict[str, Any]]:
         """Yields the rows that have not been read yet, as dicts."""
-        while self._position < self._files.size:
-            if self._rows is None:
-                raise error(RuntimeError, "the reader is closed.")
+        while self._rows is not None and self._position < self._files.size:
             values = self._rows.read(self._position)
             self._position += 1
             yield self._files.as_dict(self._columns, values)
 
     def close(self) -> None:
-        """Closes the files."""
+        """Closes the files. No more rows come."""
         self._rows = None
 
     def schema(self) -> dict[str, dict[str, Any]]:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from sorus import _core
-from sorus._errors import error
+from sorus._errors import OutOfRangeError, error
 from sorus.dataset import config
-from sorus.dataset._checks import INT32_MAX, flag
+from sorus.dataset._checks import INT32_MAX, INT64_MAX, flag, whole_number
 from sorus.dataset.engine import samplers
 from sorus.dataset.engine._run import Run
 from sorus.dataset.engine._sampling import BuiltinSampler, PartSampler, require_sampler, sample_limit, shuffle_level
@@ -73,6 +73,7 @@ class MappableDataset(SourceDataset):
     _sampler_overrules = False
     # Whether PKSampler takes the first rows of each class, rather than random ones.
     _keeps_class_order = False
+    _order: tuple[object, np.ndarray] | None = None
 
     def __init__(
         self,
@@ -140,8 +141,7 @@ class MappableDataset(SourceDataset):
             return samplers.DistributedSampler(self.num_shards, self.shard_id or 0, level, self.num_samples)
         if level is Shuffle.FALSE:
             return samplers.SequentialSampler(None, self.num_samples)
-        # A source spread over files gives different rows, as it does in MindSpore.
-        replaces = bool(self.num_samples) and type(self)._file_sizes is MappableDataset._file_sizes
+        replaces = bool(self.num_samples) and level in (Shuffle.GLOBAL, Shuffle.ADAPTIVE)
         return samplers.RandomSampler(replaces, self.num_samples, level)
 
     def _part(self, start: int, stop: int, seed: int | None) -> Dataset:
@@ -170,6 +170,10 @@ class MappableDataset(SourceDataset):
         """The rows in each file. A source that gives them takes every level of `Shuffle`."""
         return None
 
+    def _shards_by_block(self) -> bool:
+        """Whether each shard is one run of the common order, rather than every n-th row of it."""
+        return False
+
     def _takes_samplers(self) -> bool:
         return True
 
@@ -187,11 +191,34 @@ class MappableDataset(SourceDataset):
     def _indices(self, run: Run) -> _core.DataPlan:
         return self.sampler._rows(self, run)
 
+    def _sampled_at(self, index: int) -> np.int64:
+        """The source's index of the row at `index` of the first epoch."""
+        state = config._chosen_seed(), self.sampler, self._source_size()
+        if self._order is None or self._order[0] != state:
+            self._order = state, np.concatenate([np.empty(0, np.int64), *(row[0] for row in _Order(self)._probe())])
+        order = self._order[1]
+        if not 0 <= whole_number(index, "index", -INT64_MAX, INT64_MAX) < len(order):
+            raise error(OutOfRangeError, f"the index must be in [0, {len(order)}), but got {index}.")
+        return np.int64(order[index])
+
     def _size(self) -> int:
         return self._index_count()
 
     def _build(self, run: Run) -> _core.DataPlan:
         return self._read(run, self._indices(run))
+
+
+class _Order(Dataset):
+    """The indices that a source reads, in batches."""
+
+    def __init__(self, source: MappableDataset) -> None:
+        super().__init__()
+        self._source = source
+
+    def _build(self, run: Run) -> _core.DataPlan:
+        indices = self._source._indices(run)
+        step = _core.data_read_slices([np.arange(self._source._source_size())]).step
+        return run.map_native(indices, [step], 1).batch(4096, False, ["index"])
 
 
 def _shard_number(value: object, name: str, least: int, most: int) -> int:

@@ -70,7 +70,7 @@ class Dataset:
         """Whether a change of order before it can change which rows it gives."""
         return any(child._drops_rows() for child in self.children)
 
-    def _files(self) -> _core.DataFiles | None:
+    def _row_files(self) -> _core.DataFiles | None:
         """The file that each row of a source comes from, for errors."""
         return None
 

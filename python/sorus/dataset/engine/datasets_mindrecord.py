@@ -59,13 +59,24 @@ class MindDataset(MappableDataset):
             raise error(ValueError, f"{shuffle!s} and 'num_samples' cannot be specified at the same time.")
         super().__init__([], num_parallel_workers, num_samples, shuffle, sampler, num_shards, shard_id, cache)
         self._opened: FileSet | None = None
-        self.column_names = self.columns_list or list(self._files().schema.by_name)
-        self._files()
+        self.column_names = self.columns_list or list(self._file_set().schema.by_name)
+        self._file_set()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_opened": None}
 
-    def _files(self) -> FileSet:
+    def __getitem__(self, index: int) -> list[np.ndarray]:
+        """The row at `index` of the first epoch."""
+        if isinstance(index, int) and index < 0:
+            raise error(ValueError, f"the index cannot be negative, but got {index}.")
+        row, step = self._sampled_at(index), self._reader().step
+        epoch = _core.DataEpoch(_core.data_listed(np.array([row])).rows().map(step, 1, 0), 0, 1, False)
+        return list(epoch.next() or ())
+
+    def _shards_by_block(self) -> bool:
+        return os.environ.get("MS_DEV_MINDRECORD_SHARD_BY_BLOCK", "").lower() == "true"
+
+    def _file_set(self) -> FileSet:
         from sorus.mindrecord._files import FileSet
 
         if self._opened is None or self._opened.has_changed():
@@ -73,10 +84,10 @@ class MindDataset(MappableDataset):
         return self._opened
 
     def _file_sizes(self) -> list[int]:
-        return [shard.size for shard in self._files().shards]
+        return [shard.size for shard in self._file_set().shards]
 
     def _source_size(self) -> int:
-        size = self._files().size
+        size = self._file_set().size
         shards = self.sampler.num_shards if isinstance(self.sampler, DistributedSampler) else 1
         if self.num_padded and (size + self.num_padded) % shards:
             raise RuntimeError(
@@ -86,7 +97,7 @@ class MindDataset(MappableDataset):
         return size + self.num_padded
 
     def _row_labels(self) -> np.ndarray:
-        files, column = self._files(), self._class_column()
+        files, column = self._file_set(), self._class_column()
         if column not in files.schema.scalars:
             raise RuntimeError(
                 f"For 'MindDataset', the 'class_column' of PKSampler must be one of the scalar fields "
@@ -96,7 +107,7 @@ class MindDataset(MappableDataset):
         return np.unique(np.array(files.values_of(column), str), return_inverse=True)[1]
 
     def _reader(self) -> _core.DataReader:
-        files = self._files()
+        files = self._file_set()
         files.require_columns(self.column_names)
         padding = [self._padding(files, name) for name in self.column_names] if self.num_padded else []
         return files.rows(self.column_names).source(padding, self.num_padded)

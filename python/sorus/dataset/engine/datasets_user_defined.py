@@ -14,13 +14,12 @@ import numpy as np
 
 from sorus import _core
 from sorus._compat.missing import missing_names
-from sorus._errors import OutOfRangeError, error
+from sorus._errors import error
 from sorus.common import dtype as dtypes
 from sorus.common.dtype import as_dtype, pytype_to_dtype
 from sorus.common.tensor import Tensor
-from sorus.dataset import config
 from sorus.dataset._bridge import is_numeric, snapshot, to_array
-from sorus.dataset._checks import INT64_MAX, column_list, flag, row_size_hint, whole_number
+from sorus.dataset._checks import column_list, flag, row_size_hint
 from sorus.dataset.engine._batch_sampling import BatchSampling
 from sorus.dataset.engine._replay import repeatable
 from sorus.dataset.engine._run import Run
@@ -78,7 +77,6 @@ class GeneratorDataset(MappableDataset):
         self._is_indexed = (
             hasattr(source, "__getitem__") and isinstance(source, Sized) and not isinstance(source, Dataset)
         )
-        self._order: tuple[object, np.ndarray] | None = None
         self._batches = None
         if batch_sampler is not None:
             others = given_names(num_samples=num_samples, shuffle=shuffle, num_shards=num_shards, sampler=sampler)
@@ -136,13 +134,7 @@ class GeneratorDataset(MappableDataset):
             raise error(
                 RuntimeError, "a row by index needs a 'source' with __getitem__ and __len__, and no 'batch_sampler'."
             )
-        state = config._chosen_seed(), self.sampler, len(self.source)
-        if self._order is None or self._order[0] != state:
-            self._order = state, np.concatenate([np.empty(0, np.int64), *(row[0] for row in _Order(self)._probe())])
-        order = self._order[1]
-        if not 0 <= whole_number(index, "index", -INT64_MAX, INT64_MAX) < len(order):
-            raise error(OutOfRangeError, f"the index must be in [0, {len(order)}), but got {index}.")
-        return self._checked_item(order[index])
+        return self._checked_item(self._sampled_at(index))
 
     def _checked(self, row: Any) -> Any:
         """Gives `row` back if its values have the declared types."""
@@ -177,19 +169,6 @@ class GeneratorDataset(MappableDataset):
                 self._batches.indices(run), step, self.num_parallel_workers, self.python_multiprocessing
             )
         return super()._build(run) if self._is_indexed else _core.data_python_iterable(self._stream, self.column_names)
-
-
-class _Order(Dataset):
-    """The indices that a source reads, in batches."""
-
-    def __init__(self, source: GeneratorDataset) -> None:
-        super().__init__()
-        self._source = source
-
-    def _build(self, run: Run) -> _core.DataPlan:
-        indices = self._source._indices(run)
-        step = _core.data_read_slices([np.arange(self._source.source_len)]).step
-        return run.map_native(indices, [step], 1).batch(4096, False, ["index"])
 
 
 def _without_interference(source: Iterator[Any]) -> Iterator[Any]:

@@ -113,6 +113,8 @@ class DistributedSampler(BuiltinSampler):
 
     def _own_indices(self, choice: Choice, seeds: Seeds) -> _core.DataIndices:
         order, turns = choice.shuffled(self._level(), seeds.shared), self._turns(choice.size)
+        if self.offset < 0 and choice.source._shards_by_block():
+            turns = range(self.shard_id * len(turns), (self.shard_id + 1) * len(turns))
         return order.at(_core.data_strided(len(turns), turns.start, turns.step, choice.size))
 
 
@@ -217,7 +219,7 @@ class PKSampler(BuiltinSampler):
         sizes = np.unique(labels, return_counts=True)[1][:, None]
         starts, turns = np.cumsum(sizes, 0) - sizes, np.arange(self.num_val)
         if choice.source._keeps_class_order:
-            chosen = by_class.at(_core.data_listed((starts + turns)[turns < sizes]))
+            chosen = by_class.at(_core.data_listed((starts + turns % sizes).ravel()))
             return chosen.at(_core.data_permuted([chosen.size], False, self.shuffle, seeds.own))
         mixed = by_class.at(_core.data_permuted(sizes.ravel().tolist(), False, True, seeds.own))
         chosen = mixed.at(_core.data_listed((starts + turns % sizes).ravel()))
