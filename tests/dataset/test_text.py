@@ -26,8 +26,9 @@ def test_files_as_people_keep_them(tmp_path, encoding, ending):
     assert lists(text.ToVectors(text.Vectors.from_file(path))(["world", "你好", "?"])) == [[3, 4], [1, 2], [0, 0]]
 
 
-def test_vocabulary_of_a_pipeline():
-    words = ds.NumpySlicesDataset(["b a c b", "d c b"], ["text"], shuffle=False).map(text.WhitespaceTokenizer())
+def test_vocabulary_of_a_pipeline(tmp_path):
+    (tmp_path / "corpus.txt").write_text("b a c b\nd c b\n")
+    words = ds.TextFileDataset(tmp_path / "corpus.txt", shuffle=False).map(text.WhitespaceTokenizer())
     vocab = text.Vocab.from_dataset(words, top_k=3, special_tokens=["?"], special_first=False)
     assert vocab.vocab() == {"b": 0, "c": 1, "a": 2, "?": 3}
     assert list(text.Vocab.from_dataset(words, freq_range=(None, 1)).vocab()) == ["a", "d"]

@@ -71,7 +71,7 @@ class Scan:
 class RecordFilesDataset(SourceDataset):
     """A source that scans its files when first used, and again if they change.
 
-    A kind of it gives `_files` and `_scan`.
+    A kind of it gives `_paths` and `_scan`.
     """
 
     shard_equal_rows = True
@@ -101,7 +101,7 @@ class RecordFilesDataset(SourceDataset):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last_scan": None}
 
-    def _files(self) -> list[str]:
+    def _paths(self) -> list[str]:
         raise NotImplementedError
 
     def _scan(self, files: list[str]) -> Scan:
@@ -112,7 +112,7 @@ class RecordFilesDataset(SourceDataset):
 
     def _scanned(self) -> Scan:
         try:
-            files = self._files()
+            files = self._paths()
             stamps = [(file, status.st_size, status.st_mtime_ns) for file in files for status in [os.stat(file)]]
             if self._last_scan is None or self._last_scan[0] != stamps:
                 self._last_scan = stamps, self._scan(files)
@@ -129,7 +129,7 @@ class RecordFilesDataset(SourceDataset):
         scan = self._scanned()
         reader = scan.table.reader(scan.decoder)
         if reader.size == 0:
-            raise RuntimeError(f"For '{type(self).__name__}', there are no rows in {self._files()!r:.500}.")
+            raise RuntimeError(f"For '{type(self).__name__}', there are no rows in {self._paths()!r:.500}.")
         lanes = 1 if self.shuffle_flag else self.num_parallel_workers or config.get_num_parallel_workers()
         row_seed = run.new_seed()
         indices = _core.data_sample_files(

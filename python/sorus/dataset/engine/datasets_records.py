@@ -35,7 +35,7 @@ from sorus.dataset.engine.shuffling import Shuffle
 class _ListedFiles(RecordFilesDataset):
     dataset_files: list[str]
 
-    def _files(self) -> list[str]:
+    def _paths(self) -> list[str]:
         return self.dataset_files
 
     def get_col_names(self) -> list[str]:

@@ -45,7 +45,7 @@ class _Corpus(RecordFilesDataset):
         self.dataset_dir = existing_folder(dataset_dir, "dataset_dir")
         self.usage = one_of(usage, "usage", [*self._splits, "all"], "all")
 
-    def _files(self) -> list[str]:
+    def _paths(self) -> list[str]:
         names = [name for usage, name in self._splits.items() if self.usage in (usage, "all")]
         files = [path for name in names if os.path.isfile(path := os.path.join(self.dataset_dir, name))]
         if not files:

@@ -42,7 +42,7 @@ class Vectors:
             try:
                 vector = np.array(fields, np.float32)
             except ValueError:
-                vector = np.empty(0)
+                vector = np.empty(0, np.float32)
             if not vector.size or vector.size != self._width:
                 message = f"all vectors must have the same number of dimensions, but line {number} of '{path}' is not"
                 raise error(RuntimeError, f"{message} a token and {self._width or 'some'} numbers: {line!r:.80}.")
