@@ -101,3 +101,9 @@ def test_dicts_from_per_batch_map_keep_their_values_in_lists():
     data = rows(1, 2).batch(2, per_batch_map=lambda x, info: ([{"ones": np.ones(size)} for size in x],))
     ((batch,),) = data
     assert [ones.shape for ones in batch["ones"]] == [(1,), (2,)]
+
+
+def test_shapes_cost_the_work_of_one_batch():
+    calls = []
+    assert pairs(100).map(lambda x: calls.append(x) or x).batch(3).output_shapes() == [[3], [3]]
+    assert len(calls) == 3

@@ -37,6 +37,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.dataset.transforms.py_transforms": _TRANSFORMS,
     "sorus.dataset.vision.c_transforms": _VISION,
     "sorus.dataset.vision.py_transforms": _VISION,
+    "sorus.dataset.transforms.vision": _VISION,
     "sorus.dataset.vision.transforms": _VISION,
     "sorus.dataset.vision.utils": _VISION,
     "sorus.mindrecord.tools": (),

@@ -110,6 +110,7 @@ from sorus.dataset.engine import (
 from sorus.dataset.engine.samplers import (
     BuiltinSampler,
     DistributedSampler,
+    IterSampler,
     PKSampler,
     RandomSampler,
     Sampler,
@@ -162,6 +163,7 @@ __all__ = [
     "IWSLT2016Dataset",
     "IWSLT2017Dataset",
     "ImageFolderDataset",
+    "IterSampler",
     "KITTIDataset",
     "KMnistDataset",
     "LFWDataset",

@@ -103,6 +103,7 @@ from sorus.dataset.engine.datasets_vision import (
 from sorus.dataset.engine.samplers import (
     BuiltinSampler,
     DistributedSampler,
+    IterSampler,
     PKSampler,
     RandomSampler,
     Sampler,
@@ -154,6 +155,7 @@ __all__ = [
     "IWSLT2016Dataset",
     "IWSLT2017Dataset",
     "ImageFolderDataset",
+    "IterSampler",
     "KITTIDataset",
     "KMnistDataset",
     "LFWDataset",

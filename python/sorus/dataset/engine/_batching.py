@@ -14,7 +14,15 @@ import numpy as np
 from sorus import _core
 from sorus._errors import error
 from sorus.dataset._bridge import gather_dicts, stack_values
-from sorus.dataset._checks import column_list, column_positions, flag, require_parameters, row_size_hint, whole_number
+from sorus.dataset._checks import (
+    INT32_MAX,
+    column_list,
+    column_positions,
+    flag,
+    require_parameters,
+    row_size_hint,
+    whole_number,
+)
 from sorus.dataset.engine._mapping import Mapping
 from sorus.dataset.engine._run import Run
 from sorus.dataset.engine._stages import measured
@@ -49,6 +57,8 @@ class _Batches(Dataset):
         self, input_dataset: Dataset, batch_size: BatchSize, drop_remainder: bool, workers: int | None
     ) -> None:
         super().__init__(input_dataset, workers)
+        if batch_size is True:
+            batch_size = 1
         if callable(batch_size):
             require_parameters(batch_size, 1, "batch_size", "a BatchInfo")
         self.batch_size = batch_size if callable(batch_size) else whole_number(batch_size, "batch_size", 1)
@@ -65,6 +75,11 @@ class _Batches(Dataset):
             return self._count_rows()
         whole, remainder = divmod(super()._size(), self.batch_size)
         return whole + (remainder > 0 and not self.drop_remainder)
+
+    def _head(self, count: int) -> Dataset:
+        if callable(self.batch_size) or count * self.batch_size > INT32_MAX:
+            return super()._head(count)
+        return self._over(self.children[0]._head(count * self.batch_size))
 
     def _grouped(self, run: Run, paddings: _Paddings, loose: list[int]) -> _core.DataPlan:
         with run.building_with(rows_in_step=run.rows_in_step * abs(self.get_batch_size())):

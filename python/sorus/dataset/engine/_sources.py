@@ -234,7 +234,8 @@ def _refuse_beside(sampler: object, shuffle: object, num_shards: object, num_sam
         shuffle, num_samples = shuffle or None, None
     for name, value in (("shuffle", shuffle), ("sharding", num_shards), ("num_samples", num_samples)):
         if value is not None:
-            detail = f"sampler and {name} cannot be specified at the same time. Conflicting arguments: drop one."
+            detail = f"sampler and {name} cannot be specified at the same time. "
+            detail += "Conflicting arguments during sampler assignments: drop one of them."
             raise error(ArgumentConflict, detail)
 
 

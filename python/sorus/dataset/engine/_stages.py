@@ -30,6 +30,11 @@ class _RowByRow(Dataset):
         # Splitting the input instead spares each part the work on the others' rows.
         return self._over(self.children[0]._part(start, stop, seed))
 
+    def _head(self, count: int) -> Dataset:
+        if config.get_error_samples_mode() is not config.ErrorSamplesMode.RETURN:
+            return super()._head(count)
+        return self._over(self.children[0]._head(count))
+
 
 class MapDataset(_RowByRow):
     """The result of `Dataset.map`."""
@@ -85,7 +90,7 @@ def _files_behind(dataset: Dataset) -> _core.DataFiles | None:
     """The files of the source, if rows still carry their index in it."""
     while isinstance(dataset, (_RowByRow, FilterDataset, ShuffleDataset, RepeatDataset, TakeDataset, SkipDataset)):
         dataset = dataset.children[0]
-    return dataset._files()
+    return dataset._row_files()
 
 
 class FilterDataset(Dataset):

@@ -135,7 +135,7 @@ class TableDataset(MappableDataset):
     def _row_labels(self) -> np.ndarray | None:
         return self._load().labels
 
-    def _files(self) -> _core.DataFiles | None:
+    def _row_files(self) -> _core.DataFiles | None:
         return self._load().files.get(0)
 
     def _as_map(self) -> Dataset:
@@ -179,10 +179,10 @@ class TableDataset(MappableDataset):
 
 def existing_folder(value: object, name: str) -> str:
     path = _absolute(value, name)
-    if not os.path.isdir(path) or not os.access(path, os.R_OK):
+    if not value or not os.path.isdir(path) or not os.access(path, os.R_OK):
         raise error(
             ValueError,
-            f"the '{name}' '{path}' does not exist or is not a directory or permission denied! Give a folder.",
+            f"the '{name}' '{value and path}' does not exist or is not a directory or permission denied! Give a folder.",
         )
     return path
 
@@ -300,7 +300,7 @@ def parsed_lines(path: str, form: str, parse: Callable[[str], Any] = str) -> lis
 def read_mat(path: str, *names: str) -> list[Any]:
     """The variables `names` of a MATLAB file."""
     try:
-        from scipy.io import loadmat
+        from scipy.io import loadmat  # type: ignore[import-untyped]
     except ImportError as cause:
         raise ImportError(f"Reading '{path}' needs SciPy: pip install 'sorus[mat]'.") from cause
     with open(path, "rb") as file:

@@ -85,6 +85,10 @@ class Dataset:
         """The rows from `start` to `stop`, in the order that `seed` gives them, or else in their own."""
         return PartDataset(self, start, stop, seed)
 
+    def _head(self, count: int) -> Dataset:
+        """The first rows, with as little work on the later ones as may be."""
+        return TakeDataset(self, count)
+
     def _over(self, child: Dataset) -> Dataset:
         """The same stage with another input."""
         stage = copy.copy(self)
@@ -102,7 +106,7 @@ class Dataset:
         return sum(1 for _ in self._probe())
 
     def _first_row(self) -> list[Any]:
-        return next(TakeDataset(self, 1)._probe(), [])
+        return next(self._head(1)._probe(), [])
 
     def map(
         self,
@@ -370,7 +374,8 @@ class Dataset:
 
     def output_types(self) -> list[np.dtype[Any]]:
         """The NumPy dtype of each column in the first row."""
-        return [np.asarray(value).dtype for value in self._first_row()]
+        dtypes = [np.asarray(value).dtype for value in self._first_row()]
+        return [np.dtype(dtype.kind) if dtype.kind in "US" else dtype for dtype in dtypes]  # strings of any length
 
     def reset(self) -> None:
         """Accepted between epochs, as older programs call it. A dataset has no position to reset."""

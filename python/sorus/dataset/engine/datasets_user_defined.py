@@ -70,7 +70,9 @@ class GeneratorDataset(MappableDataset):
         names = column_list(column_names, "column_names")
         super().__init__(names, num_parallel_workers, num_samples, shuffle, sampler, num_shards, shard_id)
         self.python_multiprocessing = flag(python_multiprocessing, "python_multiprocessing")
-        self.column_types = None if column_types is None else [as_dtype(each) for each in column_types]
+        self.column_types = (
+            None if column_types is None else [None if each is None else as_dtype(each) for each in column_types]
+        )
         if self.column_types is not None and len(self.column_types) != len(names):
             raise error(ValueError, f"there are {len(names)} 'column_names', but {len(self.column_types)} types.")
 
@@ -140,7 +142,7 @@ class GeneratorDataset(MappableDataset):
         """Gives `row` back if its values have the declared types."""
         values = row if isinstance(row, (tuple, list)) else [row]
         for name, declared, value in zip(self.column_names, self.column_types or (), values, strict=False):
-            if (found := pytype_to_dtype(to_array(value).dtype)) is not declared:
+            if declared is not None and (found := pytype_to_dtype(to_array(value).dtype)) is not declared:
                 raise TypeError(f"The 'column_types' declare {declared} for column '{name}', but it holds {found}")
         return row
 
