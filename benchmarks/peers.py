@@ -46,7 +46,7 @@ def python_of(framework: str) -> str:
     else:
         home = folder("SORUS_PEERS", "sorus-peers")
         if not (home / "ready").exists():
-            install(home, sys.executable, ["torch", "jax", "numpy"])
+            install(home, sys.executable, ["torch", "jax", "numpy", "pillow"])
             (home / "ready").touch()
     return str(home / "bin/python")
 

@@ -64,7 +64,7 @@ def test_pil_images():
         (lambda: Normalize(1, 2), TypeError, "'mean'"),
         (lambda: Normalize([1, 2], [1, 1])(IMAGE), RuntimeError, r"'Normalize'.*2 values.*\(4, 5, 3\) has 3 channels"),
         (lambda: HWC2CHW()(IMAGE[None]), RuntimeError, r"'HWC2CHW'.*\(1, 4, 5, 3\)"),
-        (lambda: Rescale(1, 0)([1]), TypeError, "got a list"),
+        (lambda: Rescale(1, 0)([1]), TypeError, "got <class .list.>"),
         (lambda: Rescale(1, 0)(IMAGE, IMAGE), RuntimeError, "one column, but got 2"),
         (lambda: TypeCast(ms.int32)("1"), RuntimeError, "numbers, but got strings"),
         (lambda: Compose([]), ValueError, "empty"),

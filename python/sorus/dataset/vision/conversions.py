@@ -10,14 +10,14 @@ import numpy as np
 from sorus import _core
 from sorus._errors import error
 from sorus.dataset._checks import flag, real_number
-from sorus.dataset.transforms.transforms import numeric_dtype
+from sorus.dataset.transforms.transforms import TypeCast, numeric_dtype
 from sorus.dataset.vision import _codecs
 from sorus.dataset.vision._base import ImageTensorOperation, is_pil
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-__all__ = ["HWC2CHW", "Decode", "Normalize", "Rescale", "ToNumpy", "ToPIL", "ToTensor"]
+__all__ = ["HWC2CHW", "Decode", "Normalize", "NormalizePad", "Rescale", "ToNumpy", "ToPIL", "ToTensor", "ToType"]
 
 
 class FileOperation(ImageTensorOperation):
@@ -110,6 +110,30 @@ class Normalize(ImageTensorOperation):
 
     def _step(self) -> _core.DataStep:
         return _core.data_normalize(self.mean, self.std, self.is_hwc)
+
+
+class NormalizePad(ImageTensorOperation):
+    """`Normalize`, and then one more channel, of zeros. `dtype` is "float32" or "float16"."""
+
+    def __init__(
+        self, mean: Sequence[float], std: Sequence[float], dtype: str = "float32", is_hwc: bool = True
+    ) -> None:
+        self.normalize = Normalize(mean, std, is_hwc)
+        if dtype not in ("float32", "float16"):
+            kind = ValueError if isinstance(dtype, str) else TypeError
+            raise error(kind, f"the 'dtype' must be the string 'float32' or 'float16', but got {dtype!r}.")
+        self.dtype = dtype
+
+    def _on_array(self, image: np.ndarray, /) -> Any:
+        if image.ndim not in (2, 3):
+            raise error(RuntimeError, f"the image must have 2 or 3 axes, but got the shape {image.shape}.")
+        axis = 2 if self.normalize.is_hwc else 0
+        values = TypeCast(self.dtype)(self.normalize(np.expand_dims(image, axis) if image.ndim == 2 else image))
+        return np.insert(values, values.shape[axis], 0, axis)
+
+
+class ToType(TypeCast):
+    """`TypeCast` under another name."""
 
 
 class HWC2CHW(ImageTensorOperation):
