@@ -56,18 +56,22 @@ CASES = [
      {"usage": "train", "language_pair": ["de", "en"]}, [["ja", "yes"]]),
     ("IWSLT2016", {"texts/de/en/de-en/train.tags.de-en.de": "<url>u</url>\n ja\n",
                    "texts/de/en/de-en/train.tags.de-en.en": "yes\n"}, {"usage": "train"}, [["ja", "yes"]]),
-    ("IWSLT2017", {f"{TALKS_2017}.de.xml": '<doc>\n<seg id="1"> a &amp; b </seg>', f"{TALKS_2017}.en.xml": "<seg>c</seg>"},
+    ("IWSLT2017", {f"{TALKS_2017}.de.xml": '<doc>\n<seg id="1"> a &amp; b </seg>',
+                   f"{TALKS_2017}.en.xml": "<seg>c</seg>"},
      {"usage": "valid"}, [["a & b", "c"]]),
-    ("IMDB", {"test/pos/0.txt": "good", "test/neg/0.TXT": "bad", "test/neg/.DS_Store": ""}, {}, [["good", 1], ["bad", 0]]),
+    ("IMDB", {"test/pos/0.txt": "good", "test/neg/0.TXT": "bad", "test/neg/.DS_Store": ""},
+     {}, [["good", 1], ["bad", 0]]),
     ("CMUArctic", {"cmu_us_aew_arctic/etc/txt.done.data": '( arctic_a1 "A dog." )\n',
                    "cmu_us_aew_arctic/wav/arctic_a1.wav": wav()}, {}, [[*SOUND, "A dog.", "a1"]]),
-    ("GTZAN", {"blues/blues.00000.wav": wav(), "blues/blues.00012.wav": wav([0])}, {"usage": "valid"}, [[*SOUND, "blues"]]),
+    ("GTZAN", {"blues/blues.00000.wav": wav(), "blues/blues.00012.wav": wav([0])},
+     {"usage": "valid"}, [[*SOUND, "blues"]]),
     ("LibriTTS", {"dev-clean/1/2/1_2.trans.tsv": "1_2_0\t2 b\ttwo b\n1_2_1\tx\tx", "dev-clean/1/2/1_2_0.wav": wav()},
      {}, [[*SOUND, "2 b", "two b", 1, 2, "1_2_0"]]),
     ("LJSpeech", {"metadata.csv": 'a|"1|"one\n', "wavs/a.wav": wav()}, {}, [[*SOUND, '"1', '"one']]),
     ("SpeechCommands", COMMANDS, {"usage": "train"}, [[*SOUND, "go", "ab", 0]]),
     ("SpeechCommands", COMMANDS, {"usage": "test"}, [[*SOUND, "go", "cd", 1]]),
-    ("Tedlium", {"data/stm/t.stm": "t 1 me 0.5 1.5 <o> two words\n", "data/sph/t.sph": SPHERE + struct.pack(">4h", 5, 0, 32767, 5)},
+    ("Tedlium", {"data/stm/t.stm": "t 1 me 0.5 1.5 <o> two words\n",
+                 "data/sph/t.sph": SPHERE + struct.pack(">4h", 5, 0, 32767, 5)},
      {"release": "release3"}, [[[[0.0, 1.0]], 2, "two words", "t", "me", "<o>"]]),
     ("YesNo", {"0_1.WAV": wav(), "._0_1.wav": ""}, {}, [[*SOUND, [0, 1]]]),
 ]  # fmt: skip
@@ -78,6 +82,12 @@ def test_a_corpus_gives_its_rows_and_says_what_an_empty_folder_lacks(read, kind,
     with pytest.raises(RuntimeError, match=r"must hold .*, but it holds nothing"):
         read(kind, {}, **arguments)
     assert read(kind, files, **arguments) == expected
+
+
+def test_an_error_in_a_map_names_the_sound_file(tmp_path):
+    (tmp_path / "0_1.wav").write_bytes(wav())
+    with pytest.raises(RuntimeError, match=r"0_1\.wav"):
+        list(ds.YesNoDataset(tmp_path).map(ds.vision.Decode()))
 
 
 def test_translations_must_be_equally_long(read):

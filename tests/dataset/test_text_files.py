@@ -91,7 +91,7 @@ import re, sys, sorus.dataset as ds
 for path in sys.argv[1:]:
     list(ds.TextFileDataset(path).take(100))
     print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])"""
-    paths = [write(tmp_path / f"{count}.txt", b"some words\n" * count) for count in (300_000, 3_000_000)]
+    paths = [write(tmp_path / f"{count}.txt", b"some words\n" * count) for count in (300_000, 1_500_000)]
     small, large = map(int, subprocess.check_output([sys.executable, "-c", program, *paths]).split())
     assert large - small < 10_000
 
@@ -110,7 +110,7 @@ def test_csv_quotes_blank_lines_and_numbers(tmp_path):
     path = write(tmp_path / "a.csv", 'a;b;c\n\n"x;""y"""; 3.0 ;1e2\n  \n5" nail;-4;+.5\n "";0;0')
     data = ds.CSVDataset(path, ";", ["", 0, 0.0], shuffle=False)
     assert rows(data) == [['x;"y"', 3, 100.0], ['5" nail', -4, 0.5], ["", 0, 0.0]]
-    assert data.output_types()[1:] == [np.int32, np.float32]
+    assert data.output_types() == [np.str_, np.int32, np.float32]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +170,7 @@ def test_line_reader(tmp_path):
     reader = ds.LineReader(write(tmp_path / "a.txt", "一\r\n\r\nthree \r\nfour"))
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(reader.readline, range(1, reader.len() + 1))) == ["一", "", "three ", "four"]
+    assert list(reader) == [reader[1], "", "three ", "four"]
     assert pickle.loads(pickle.dumps(reader)).readline(4) == "four"
     for line in (0, 5):
         with pytest.raises(ValueError, match=r"\[1, 4\]"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from sorus._errors import error
 from sorus.dataset._checks import INT64_MAX, whole_number
@@ -17,9 +18,8 @@ class LineReader:
             raise error(TypeError, f"the 'filename' must be a path, but got {filename!r}.")
         self.filename = os.path.realpath(filename)
         if not os.path.isfile(self.filename):
-            raise error(
-                RuntimeError, f"the input file '{os.fspath(filename)}' does not exist or is not a regular file."
-            )
+            fault = "is not a regular file" if os.path.exists(self.filename) else "does not exist"
+            raise error(RuntimeError, f"the input file '{os.fspath(filename)}' {fault}.")
         self._scan: Scan | None = scan_lines([self.filename], keeps_empty=True)
         self._length = self._scan.table.counts()[0]
 
@@ -29,6 +29,12 @@ class LineReader:
     def __len__(self) -> int:
         return self._length
 
+    def __getitem__(self, line: int) -> str:
+        return self.readline(line)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.readline, range(1, self._length + 1))
+
     def len(self) -> int:
         """The number of lines."""
         return self._length
@@ -36,7 +42,7 @@ class LineReader:
     def readline(self, line: int) -> str:
         """The line with this number, counted from 1, without its ending."""
         if not 1 <= whole_number(line, "line", -INT64_MAX, INT64_MAX) <= self._length:
-            raise error(ValueError, f"the 'line' must be in [1, {self._length}], but got {line}.")
+            raise error(ValueError, f"the line {line} is not within the required interval of [1, {self._length}].")
         scan = self._scan = self._scan or scan_lines([self.filename], keeps_empty=True)
         return str(scan.table.row(scan.decoder, line - 1)[0])
 

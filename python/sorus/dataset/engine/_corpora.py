@@ -43,7 +43,10 @@ def split_lines(file: str, separator: str, count: int) -> Iterator[list[str]]:
 
 
 class ListedDataset(MappableDataset):
-    """A folder with a file for each row. A kind of it gives `_list`, which finds the entries, and `_load`."""
+    """A folder with a file for each row. A kind of it gives `_list`, and `_load` for an entry of it.
+
+    An entry opens with its file's path.
+    """
 
     _columns: str
     _expected: str
@@ -82,6 +85,9 @@ class ListedDataset(MappableDataset):
         if not entries:
             raise lacks(self, self.dataset_dir, self._expected)
         return entries
+
+    def _files(self) -> _core.DataFiles:
+        return _core.data_files(os.fsencode("".join(f"{entry[0]}\0" for entry in self._entries)))
 
     def _source_size(self) -> int:
         return len(self._entries)

@@ -38,7 +38,9 @@ def matching_files(dataset_files: PathName | Sequence[PathName]) -> list[str]:
         unmatched += [] if found else [pattern]
     if unmatched:
         hint = " For the files in a folder, add '/*'." if any(map(os.path.isdir, unmatched)) else ""
-        raise error(ValueError, f"the following patterns did not match any files: {unmatched}.{hint}")
+        raise error(
+            ValueError, f"files are missing. The following patterns did not match any files: {unmatched}.{hint}"
+        )
     return [os.path.abspath(file) for file in sorted(files)]
 
 

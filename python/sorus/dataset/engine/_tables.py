@@ -182,7 +182,7 @@ def existing_folder(value: object, name: str) -> str:
     if not value or not os.path.isdir(path) or not os.access(path, os.R_OK):
         raise error(
             ValueError,
-            f"the '{name}' '{value and path}' does not exist or is not a directory or permission denied! Give a folder.",
+            f"the '{name}' '{value and path}' does not exist or is not a directory or permission denied!",
         )
     return path
 

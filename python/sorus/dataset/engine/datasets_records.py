@@ -27,6 +27,7 @@ from sorus.dataset.engine._record_files import (
     scan_lines,
     scan_parsed,
 )
+from sorus.dataset.engine._sources import ArgumentConflict
 from sorus.dataset.engine._tables import one_of
 from sorus.dataset.engine.schema import Schema, as_schema
 from sorus.dataset.engine.shuffling import Shuffle
@@ -81,6 +82,12 @@ class CSVDataset(_ListedFiles):
         shard_id: int | None = None,
         cache: Any = None,
     ) -> None:
+        if isinstance(column_names, list) and (
+            twice := [each for each in column_names if column_names.count(each) > 1]
+        ):
+            raise error(
+                ArgumentConflict, f"duplicate column names are not allowed: {twice[0]} is twice in 'column_names'."
+            )
         names = [] if column_names is None or column_names == [] else column_list(column_names, "column_names")
         super().__init__(names, num_samples, num_parallel_workers, shuffle, num_shards, shard_id, cache)
         self.dataset_files = matching_files(dataset_files)
@@ -219,7 +226,7 @@ class TFRecordDataset(_ListedFiles):
 
     def _scan(self, files: list[str]) -> Scan:
         if not self.shard_equal_rows and len(files) < (self.num_shards or 1):
-            raise RuntimeError(
+            raise ArgumentConflict(
                 f"For 'TFRecordDataset', the number of files ({len(files)}) is less than 'num_shards' "
                 f"({self.num_shards}), so a shard would be empty. Pass shard_equal_rows=True to share out rows."
             )
