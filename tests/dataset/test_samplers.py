@@ -66,6 +66,7 @@ def chain(*samplers):
         (DistributedSampler(3, 0, False, offset=1), [2, 5, 8]),
         (WeightedRandomSampler([0, 0, 5], 3), [2, 2, 2]),
         (Backwards(3), [9, 8, 7]),
+        (type("Short", (Backwards,), {"__len__": lambda _: 2})(), [9, 8]),
         (chain(DistributedSampler(2, 1, False), SequentialSampler(5)), [6, 8, 5]),
         (chain(Backwards(), SubsetSampler([0, 2]), SequentialSampler(5)), [7, 5]),
         (chain(SequentialSampler(8), Backwards()), [1, 0]),
@@ -129,6 +130,7 @@ def test_shuffle_levels(column):
     assert rows != TEN
     assert [sorted(rows[:3]), sorted(rows[3:6]), sorted(rows[6:])] == files
     assert sorted(column(Files(shuffle=Shuffle.PARTIAL))) == TEN
+    assert [len(kind(RandomSampler(True, 15))) for kind in (Rows, Files)] == [10, 15]
 
 
 def test_each_iterator_has_its_own_copy_of_a_users_sampler(column):

@@ -79,7 +79,7 @@ class BuiltinSampler:
         """Makes this sampler choose among the indices that `sampler` gives, rather than among all rows."""
         require_sampler(sampler, "sampler")
         if self.child_sampler is not None:
-            raise error(RuntimeError, f"this sampler already has a child, a {type(self.child_sampler).__name__}.")
+            raise error(RuntimeError, "Cannot add child sampler, this sampler already has a child. Add to that one.")
         if any(link is self for link in sampler._chain()):
             raise error(RuntimeError, "a sampler cannot be its own descendant.")
         if sampler._level() is Shuffle.PARTIAL:
@@ -201,7 +201,10 @@ class Sampler(BuiltinSampler):
         return self
 
     def _limited(self) -> Iterator[Any]:
-        return itertools.islice(self._iterable(), self.num_samples or None)
+        items = self._iterable()
+        return itertools.islice(
+            iter(items), self._capped(len(items)) if isinstance(items, Sized) else self.num_samples or None
+        )
 
     def _one_pass(self, size: int) -> Iterator[int]:
         for item in self._limited():
@@ -244,13 +247,13 @@ class IterSampler(Sampler):
 
     def __init__(self, sampler: Iterable[int], num_samples: int | None = None) -> None:
         super().__init__(num_samples)
-        self.sampler = repeatable(sampler)
+        self.sampler: Iterable[int] = repeatable(sampler)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.sampler)
 
     def _iterable(self) -> Iterable[Any]:
-        return self.sampler  # type: ignore[no-any-return]
+        return self.sampler
 
 
 class PartSampler(BuiltinSampler):

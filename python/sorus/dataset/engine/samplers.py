@@ -60,7 +60,8 @@ class RandomSampler(BuiltinSampler):
 
     def _own_indices(self, choice: Choice, seeds: Seeds) -> _core.DataIndices:
         if self.replacement and self.shuffle in (Shuffle.GLOBAL, Shuffle.ADAPTIVE):
-            return _core.data_drawn(choice.size, choice.size, seeds.own)
+            may_exceed = choice.source._file_sizes() is not None  # in MindSpore only MindDataset draws more than it has
+            return _core.data_drawn((may_exceed and self.num_samples) or choice.size, choice.size, seeds.own)
         return choice.shuffled(self.shuffle, seeds.own)
 
 
