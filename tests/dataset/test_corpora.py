@@ -87,7 +87,7 @@ def test_a_corpus_gives_its_rows_and_says_what_an_empty_folder_lacks(read, kind,
 def test_an_error_in_a_map_names_the_sound_file(tmp_path):
     (tmp_path / "0_1.wav").write_bytes(wav())
     with pytest.raises(RuntimeError, match=r"0_1\.wav"):
-        list(ds.YesNoDataset(tmp_path).map(ds.vision.Decode()))
+        list(ds.YesNoDataset(tmp_path).map(lambda waveform: waveform[5]))
 
 
 def test_translations_must_be_equally_long(read):

@@ -86,7 +86,7 @@ class ListedDataset(MappableDataset):
             raise lacks(self, self.dataset_dir, self._expected)
         return entries
 
-    def _files(self) -> _core.DataFiles:
+    def _row_files(self) -> _core.DataFiles:
         return _core.data_files(os.fsencode("".join(f"{entry[0]}\0" for entry in self._entries)))
 
     def _source_size(self) -> int:

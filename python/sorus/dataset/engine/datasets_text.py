@@ -252,7 +252,7 @@ class SQuADDataset(_Corpus):
             raise invalid_file(file, f"it is not JSON in SQuAD's layout ({cause!r})") from None
 
 
-def _checked_pair(pair: object, default: tuple[str, str], allowed: list[tuple[str, ...]]) -> tuple[str, ...]:
+def _checked_pair(pair: object, default: tuple[str, str], allowed: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
     pair = default if pair is None else pair
     if not isinstance(pair, (list, tuple)) or not all(isinstance(language, str) for language in pair):
         raise error(TypeError, f"the 'language_pair' must be a list or tuple of two strings, but got {pair!r}.")
