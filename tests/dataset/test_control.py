@@ -200,3 +200,14 @@ def test_a_pipeline_survives_json(tmp_path, column):
         ds.deserialize(data.map(lambda x: x).to_json())
     with pytest.raises(RuntimeError, match=r"no class of sorus.dataset"):
         ds.deserialize({"op_type": "Map", "class": "pathlib:Path"})
+
+
+@pytest.mark.parametrize("decode", [False, True])
+def test_an_empty_image_file_can_be_skipped(tmp_path, decode):
+    from PIL import Image
+
+    (tmp_path / "cat").mkdir()
+    (tmp_path / "cat" / "a.png").touch()
+    Image.new("RGB", (2, 2)).save(tmp_path / "cat" / "b.png")
+    config.set_error_samples_mode(config.ErrorSamplesMode.SKIP)
+    assert sum(1 for _ in ds.ImageFolderDataset(tmp_path, decode=decode)) == 1

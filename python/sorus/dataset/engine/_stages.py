@@ -320,4 +320,7 @@ def part_sizes(sizes: object, total: Callable[[], int]) -> list[int]:
         if count + spare > 0:
             counts[position] += spare
             return counts
-    raise error(RuntimeError, f"the 'sizes' {sizes} round to {counts}, but there are {total()} rows.")
+    raise error(
+        RuntimeError,
+        f"{sizes} round up. Sum of calculated split sizes {sum(counts)} is not equal to dataset size {total()}.",
+    )

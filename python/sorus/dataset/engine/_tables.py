@@ -13,8 +13,9 @@ import numpy as np
 
 from sorus import _core
 from sorus._errors import error
-from sorus.dataset import _text_files, vision
+from sorus.dataset import _text_files, config, vision
 from sorus.dataset._checks import flag
+from sorus.dataset.engine._run import Run
 from sorus.dataset.engine._sources import MappableDataset
 from sorus.dataset.engine.datasets import Dataset
 
@@ -128,6 +129,16 @@ class TableDataset(MappableDataset):
         for position, files in loaded.files.items() if self.decode else ():
             steps[position] = _core.data_chain([steps[position], files.blamed_for(vision.Decode()._step())])
         return _core.data_read_table(steps, loaded.size)
+
+    def _read(self, run: Run, indices: _core.DataPlan) -> _core.DataPlan:
+        mode = config.get_error_samples_mode()
+        if mode is config.ErrorSamplesMode.RETURN:
+            return super()._read(run, indices)
+        # A row without values counts as failed, so each starts with a stand-in.
+        stand_in = _core.data_read_slices([np.zeros(self._source_size(), bool)]).step
+        read = _core.data_forgiving(_core.data_chain([_core.data_pick([], []), self._reader().step]))
+        plan = run.map_native(indices, [stand_in, read], self.num_parallel_workers)
+        return _core.data_without_failures(plan, mode is config.ErrorSamplesMode.REPLACE)
 
     def _source_size(self) -> int:
         return self._load().size
