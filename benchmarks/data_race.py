@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import random
+import signal
 import struct
 import subprocess
 import sys
@@ -115,6 +116,7 @@ def main() -> None:
     parser.add_argument("--json", type=new_file, metavar="FILE", help="write the figures there")
     parser.add_argument("--check", action="store_true", help="fail if a target of speed or memory is missed")
     args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that frozen contestants are ended too
     if unknown := [name for name in args.pipelines if name not in PIPELINES]:
         parser.error(f"unknown pipelines {unknown}: choose from {', '.join(PIPELINES)}")
     frameworks = ["sorus", *dict.fromkeys(args.peers)]

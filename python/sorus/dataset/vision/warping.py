@@ -123,7 +123,9 @@ class RandomRotation(_Rotation):
         center: tuple[float, float] | None = None,
         fill_value: Fill = 0,
     ) -> None:
-        self.degrees = _angles(degrees, "degrees")
+        low, high = self.degrees = _angles(degrees, "degrees")
+        if resample is Inter.ANTIALIAS and center is None and low == high and low % 90 == 0:
+            resample = Inter.NEAREST  # whole pixels move, so no filter is needed
         self._set_up(resample, expand, center, fill_value)
 
     def _angle(self) -> float:
