@@ -80,10 +80,3 @@ def column_positions(wanted: list[str], present: list[str], operation: str) -> l
         if name not in present:
             raise RuntimeError(f"For '{operation}', there is no column '{name}'. The columns are {present}.")
     return [present.index(name) for name in wanted]
-
-
-def unsupported(**arguments: Any) -> None:
-    """Refuses each of the arguments that is not None."""
-    for name, value in arguments.items():
-        if value is not None:
-            raise error(NotImplementedError, f"Sorus does not support the argument '{name}' yet.")

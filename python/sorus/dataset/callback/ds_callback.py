@@ -125,7 +125,9 @@ class WaitedDSCallback(DSCallback):
 
 
 def callback_list(callbacks: object) -> list[DSCallback]:
-    items = [] if callbacks is None else list(callbacks) if isinstance(callbacks, (list, tuple)) else [callbacks]
+    items: list[Any] = (
+        [] if callbacks is None else list(callbacks) if isinstance(callbacks, (list, tuple)) else [callbacks]
+    )
     for item in items:
         if not isinstance(item, DSCallback):
             raise error(TypeError, f"each of the 'callbacks' must be a DSCallback, but got {item!r}.")

@@ -52,7 +52,9 @@ class Dataset:
     def _plan(self, run: Run) -> _core.DataPlan:
         """What `_build` gives, through the cache. A selection that is drawn anew for each pass is never cached."""
         plan = self._build(run)
-        if self.cache is None or run.is_probe or (self.is_shuffled() and self._drops_rows()):
+        if self.cache is None or run.is_probe or self.get_repeat_count() == -1:
+            return plan
+        if self.is_shuffled() and self._drops_rows():
             return plan
         return _core.data_cached(plan, self.cache._store(self), self.is_shuffled(), run.new_seed())
 
