@@ -18,7 +18,7 @@ _PIXELS_IN_A_BYTE = {"JPEG": 512, "PNG": 8 * 1032, "BMP": 1024}  # at the format
 
 def open_image(file: bytes | np.ndarray, is_for_grey: bool = False) -> Image:
     """The loaded image. A ValueError says what is wrong with the file."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     content = file if isinstance(file, bytes) else file.tobytes()
     try:
@@ -28,7 +28,7 @@ def open_image(file: bytes | np.ndarray, is_for_grey: bool = False) -> Image:
         if is_for_grey:
             image.draft("L", None)
         image.load()
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         start = f"start with {content[:12]!r}" if content else "are an empty file"
         raise ValueError(f"the {len(content)} bytes are no image of a known format: they {start}.") from None
     except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError) as cause:
@@ -56,10 +56,10 @@ def _pixels_or_complaint(file: np.ndarray) -> np.ndarray | str:
 
 def decoding_step(name: str = "Decode") -> _core.DataStep:
     """Ordinary JPEG files go straight to Pillow's own libjpeg-turbo, without the GIL, and the rest through Pillow."""
-    from PIL import Image
+    from PIL import Image, _imaging
 
     Image.preinit()
-    library = fsencode(getattr(Image.core, "__file__", ""))
+    library = fsencode(getattr(_imaging, "__file__", ""))
     return _core.data_decode(name, library, _core.data_python_function(_pixels_or_complaint))
 
 

@@ -78,6 +78,8 @@ class ToPIL(ImageTensorOperation):
 class ToNumpy(ImageTensorOperation):
     """Turns a PIL image, or whatever else NumPy takes, into an array."""
 
+    _python_style = True
+
     def __call__(self, *images: Any) -> Any:
         arrays = tuple(np.array(image) if is_pil(image) else np.asarray(image) for image in images)
         return arrays[0] if len(arrays) == 1 else arrays

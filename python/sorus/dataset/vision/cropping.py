@@ -189,6 +189,8 @@ def _five_crops(operation: FiveCrop | TenCrop, image: Image) -> tuple[Image, ...
 class FiveCrop(ImageTensorOperation):
     """Gives five crops of a PIL image: top left, top right, bottom left, bottom right and centre."""
 
+    _python_style = True
+
     def __init__(self, size: Size) -> None:
         self.size = check.size_pair(size)
 
@@ -198,6 +200,8 @@ class FiveCrop(ImageTensorOperation):
 
 class TenCrop(ImageTensorOperation):
     """Gives the crops of `FiveCrop`, and then those of the flipped image."""
+
+    _python_style = True
 
     def __init__(self, size: Size, use_vertical_flip: bool = False) -> None:
         self.size = check.size_pair(size)

@@ -267,6 +267,8 @@ class Perspective(ImageTensorOperation):
 class RandomPerspective(ImageTensorOperation):
     """With probability `prob`, moves a PIL image's corners inwards by up to `distortion_scale` of half its size."""
 
+    _python_style = True
+
     def __init__(self, distortion_scale: float = 0.5, prob: float = 0.5, interpolation: Inter = Inter.BICUBIC) -> None:
         self.distortion_scale = check.number(distortion_scale, "distortion_scale", 0.0, 1.0)
         self.prob = check.number(prob, "prob", 0.0, 1.0)
