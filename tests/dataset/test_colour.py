@@ -90,7 +90,7 @@ def test_grey_pil_images():
 
 
 def test_compose_gives_a_tuple_once_pil_is_involved():
-    assert Compose([V.Invert()])(IMAGE).shape == IMAGE.shape
+    assert Compose([Image.fromarray, V.Invert()])(IMAGE).shape == IMAGE.shape
     assert Compose([V.Invert()])(PICTURE) == (ImageOps.invert(PICTURE),)
 
 

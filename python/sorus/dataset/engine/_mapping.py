@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sorus import _core
@@ -11,7 +12,7 @@ from sorus.dataset import config
 from sorus.dataset._checks import column_positions
 from sorus.dataset.debug.debug_hook import with_hooks
 from sorus.dataset.engine._run import Run
-from sorus.dataset.transforms.transforms import Compose, TensorOperation, native_step, unpack_compositions
+from sorus.dataset.transforms.transforms import TensorOperation, apply_in_turn, native_step, unpack_compositions
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Mapping:
             return natively(plan, [pick, *filter(None, steps), merge])
         # All from the first Python operation to the last is one call, so any object may pass between them.
         first, last = in_python[0], in_python[-1] + 1
-        function = operations[first] if last == first + 1 else Compose(operations[first:last])
+        function = operations[first] if last == first + 1 else partial(apply_in_turn, operations[first:last])
         plan = natively(plan, [pick, *filter(None, steps[:first])])
         plan = run.map_python(plan, guard(_core.data_python_function(function)), self.workers, self.in_processes)
         return natively(plan, [*filter(None, steps[last:]), merge])

@@ -93,19 +93,17 @@ class CompoundOperation(TensorOperation):
     def __call__(self, *inputs: Any) -> Any:
         if not inputs:
             raise error(RuntimeError, "there must be an input, but got none.")
-        result: Any = inputs[0] if len(inputs) == 1 and not isinstance(inputs[0], tuple) else inputs
-        python_style = is_pil(result)
-        for transform in self._choose(_seeds.generator):
-            result = transform(*result) if isinstance(result, tuple) else transform(result)
-            python_style = python_style or is_pil(result) or getattr(transform, "_python_style", False)
-        results = result if isinstance(result, tuple) else (result,)
-        return results if len(results) != 1 or (python_style and isinstance(self, Compose)) else results[0]
+        return self._run(inputs)
+
+    def _run(self, inputs: tuple[Any, ...]) -> Any:
+        return apply_in_turn(self._choose(_seeds.generator), *inputs)
 
 
 class Compose(CompoundOperation):
     """Applies `transforms` in turn. A tuple that one returns becomes the arguments of the next.
 
-    As in MindSpore, a direct call gives a tuple even for one result if a PIL image was involved.
+    As in MindSpore, a direct call on a PIL image, or with a transform that makes or needs one, gives a tuple even for
+    one result. In any other, a PIL image that a function returns becomes an array.
     """
 
     def __init__(self, transforms: Sequence[Operation]) -> None:
@@ -116,6 +114,12 @@ class Compose(CompoundOperation):
 
     def _combine(self, steps: list[_core.DataStep]) -> _core.DataStep:
         return _core.data_chain(steps)
+
+    def _run(self, inputs: tuple[Any, ...]) -> Any:
+        if any(map(is_pil, inputs)) or _has_python_style(self):
+            result = apply_in_turn(self.transforms, *inputs)
+            return result if isinstance(result, tuple) else (result,)
+        return apply_in_turn([step for each in self.transforms for step in (each, _without_pil)], *inputs)
 
 
 class RandomApply(CompoundOperation):
@@ -320,6 +324,26 @@ class Plugin(TensorOperation):
             NotImplementedError,
             f"Sorus cannot load MindSpore's dataset plugins. Give `map` a function that calls '{func_name}' instead.",
         )
+
+
+def apply_in_turn(operations: Sequence[Operation], *values: Any) -> Any:
+    """One result, or a tuple of several. Any object may pass between the operations."""
+    for operation in operations:
+        result = operation(*values)
+        values = result if isinstance(result, tuple) else (result,)
+    return values[0] if len(values) == 1 else values
+
+
+def _without_pil(*values: Any) -> tuple[Any, ...]:
+    return tuple(np.array(value) if is_pil(value) else value for value in values)
+
+
+def _has_python_style(operation: Operation) -> bool:
+    if isinstance(operation, CompoundOperation):
+        return operation._python_style or any(map(_has_python_style, operation.transforms))
+    if isinstance(operation, TensorOperation):
+        return operation._python_style or operation._gives_pil(False)
+    return isinstance(operation, PyTensorOperation)
 
 
 def _refusal(transform: object, reason: str) -> RuntimeError:

@@ -34,6 +34,8 @@ class ConvertColor(ImageTensorOperation):
 class Grayscale(ImageTensorOperation):
     """Makes a PIL image grey, in one channel or in three equal ones."""
 
+    _python_style = True
+
     def __init__(self, num_output_channels: int = 1) -> None:
         self.num_output_channels = integer(num_output_channels, "num_output_channels", 1, 3)
         if num_output_channels == 2:
@@ -46,6 +48,8 @@ class Grayscale(ImageTensorOperation):
 
 class RandomGrayscale(ImageTensorOperation):
     """Makes a PIL image grey with the probability `prob`. It keeps its channels."""
+
+    _python_style = True
 
     def __init__(self, prob: float = 0.1) -> None:
         self.prob = probability(prob)
@@ -113,7 +117,7 @@ class LinearTransformation(_ArrayOperation):
             raise error(ValueError, reason)
         arrays = (image.reshape(1, -1), self.mean_vector.reshape(1, -1), self.transformation_matrix)
         dtype = np.result_type(*arrays)
-        flat, mean, matrix = (Tensor.from_numpy(np.require(array, dtype, "CW")) for array in arrays)
+        flat, mean, matrix = (Tensor.from_numpy(np.require(array, dtype, ["C", "W"])) for array in arrays)
         return ((flat - mean) @ matrix).asnumpy().reshape(image.shape)
 
 

@@ -134,6 +134,7 @@ class MixUp(TensorOperation):
     """Blends each image and one-hot label of a batch with the next, by shares from Beta(alpha, alpha), in float64.
 
     Unless `is_single`, the partners are instead the last batch's results, so that its `map` should have one worker.
+    With a `batch_size` of 1, a batch of any size is blended with its first image.
     """
 
     def __init__(self, batch_size: int, alpha: float, is_single: bool = True) -> None:
@@ -142,14 +143,19 @@ class MixUp(TensorOperation):
         self.is_single = flag(is_single, "is_single")
         self._last: list[np.ndarray] = []
 
-    def __call__(self, image: np.ndarray, label: np.ndarray) -> Any:  # type: ignore[override]
+    def __call__(self, image: np.ndarray, label: np.ndarray) -> Any:
         batch = [np.asarray(image, np.float64), np.asarray(label, np.float64)]
-        if any(part.shape[:1] != (self.batch_size,) for part in batch):
+        sizes = [(self.batch_size,)]
+        if not self.is_single:  # one image and label may then stand for the whole batch
+            sizes.append((1,))
+            batch[0] = batch[0][None] if batch[0].ndim == 3 and batch[1].shape[:1] == (1,) else batch[0]
+        if self.batch_size > 1 and any(part.shape[:1] not in sizes for part in batch):
             shapes = f"{batch[0].shape} and {batch[1].shape}"
             raise error(ValueError, f"the 'batch_size' is {self.batch_size}, but the batch has the shapes {shapes}.")
         chance = _seeds.generator()
         shares = np.array([chance.betavariate(self.alpha, self.alpha) for _ in range(self.batch_size)])
-        partners = [np.roll(part, -1, 0) for part in batch] if self.is_single else self._last or batch
+        following = np.roll(np.arange(self.batch_size), -1)
+        partners = [part[following] for part in batch] if self.is_single else self._last or batch
         results = []
         for own, partner in zip(batch, partners, strict=True):
             share = Tensor(shares.reshape(-1, *[1] * (own.ndim - 1)))

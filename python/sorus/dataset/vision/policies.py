@@ -82,7 +82,7 @@ class _Changes:
         amount = strength * (0.99 if self.wide else 0.9)
         if change in _BLENDS:
             return _BLENDS[change](self.name, (1 + amount, 1 + amount))
-        shear = strength * (0.99 if self.wide else 0.3)
+        shear = math.tan(strength * (0.99 if self.wide else 0.3))
         shift = strength * (32 if self.wide else 150 / 331)
         angle = math.radians(strength * (135 if self.wide else 30))
         matrix = {
