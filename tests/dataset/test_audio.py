@@ -109,6 +109,7 @@ def test_cepstra():
     mels = audio.MelSpectrogram(RATE, 128, n_mels=12)(NOISE)
     close(mels, audio.melscale_fbanks(65, 0, 4000, 12, RATE).T @ audio.Spectrogram(128)(NOISE))
     result = audio.MFCC(RATE, 5, melkwargs={"n_fft": 128, "n_mels": 12})(NOISE)
+    assert result.dtype == np.float32
     close(result, fft.dct(10 * np.log10(mels), norm="ortho", axis=1)[:, :5], 1e-4)
     bands = audio.linear_fbanks(201, 0, 4000, 9, RATE).T @ audio.Spectrogram()(NOISE)
     close(audio.LFCC(RATE, 9, 9, norm=audio.NormMode.NONE, log_lf=True)(NOISE), fft.dct(np.log(bands), axis=1), 1e-4)
@@ -135,6 +136,7 @@ def test_tempo_and_pitch_are_independent():
     pairs = audio.Spectrogram(power=0)(tone(400))
     slow = audio.TimeStretch(fixed_rate=0.5)(pairs)
     close(audio.PhaseVocoder(0.5, np.linspace(0, np.pi * 200, 201)[:, None])(pairs), slow)
+    close(audio.TimeStretch()(pairs), pairs[None])
     assert slow.shape == (201, 82, 2)
     assert strongest(audio.InverseSpectrogram()(slow)) == pytest.approx(400, abs=2)
 
@@ -166,7 +168,7 @@ def test_random_masks_do_not_depend_on_the_workers():
     assert set((masked[:, :, 0] == 0).sum(-1).flat) == {0, 1, 2, 3, 4}
 
 
-@pytest.mark.parametrize("transform", [audio.MFCC(), audio.BassBiquad(RATE, 3), audio.Resample(3, 2)])
+@pytest.mark.parametrize("transform", [audio.MelSpectrogram(), audio.BassBiquad(RATE, 3), audio.Resample(3, 2)])
 def test_dtypes_and_pickling(transform):
     copy = pickle.loads(pickle.dumps(transform))
     assert [copy(NOISE.astype(kind)).dtype.char for kind in "dfh"] == ["d", "f", "f"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 
 from sorus import _core, ops
-from sorus.common.dtype import float64
+from sorus.common.dtype import float32, float64
 from sorus.common.tensor import Tensor
 from sorus.dataset._declared import Count, NonNegative, Positive, Real, Size, checked, require
 from sorus.dataset.audio._base import Computed, counting, frames, places, random_key, zero_padded
@@ -180,7 +180,8 @@ def _cosine_basis(count: int, bands: int, dct_type: int, norm: NormMode) -> np.n
 
 
 def _cepstrum(bands: Tensor, in_nepers: bool, basis: np.ndarray) -> Tensor:
-    return _projected(_core.log(bands + 1e-6) if in_nepers else AmplitudeToDB()._compute(bands), basis)
+    levels = _core.log(bands + 1e-6) if in_nepers else AmplitudeToDB()._compute(bands)
+    return _core.cast(_projected(levels, basis), float32)
 
 
 @dataclass(eq=False)

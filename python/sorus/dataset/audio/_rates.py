@@ -80,6 +80,11 @@ def _stretched(spectra: Tensor, rate: float, advance: Tensor) -> Tensor:
     return ops.polar(magnitudes, _core.cast(phases, magnitudes.dtype))
 
 
+def _stretched_pairs(x: Tensor, rate: float, advance: Tensor) -> Tensor:
+    """At a rate of 1, MindSpore gives exactly one leading axis."""
+    return x.reshape(-1, *x.shape[-3:]) if rate == 1 else ops.view_as_real(_stretched(as_complex(x), rate, advance))
+
+
 @dataclass(eq=False)
 class PhaseVocoder(Computed):
     """Speeds a complex spectrogram up by `rate`. `phase_advance`, of shape (freq, 1), is each bin's gain in a hop."""
@@ -96,7 +101,7 @@ class PhaseVocoder(Computed):
     def _compute(self, x: Tensor) -> Tensor:
         wanted, given = (x.shape[-3], 1), self.phase_advance.shape
         require(given == wanted, f"the 'phase_advance' must have the shape {wanted}, but got {given}.", RuntimeError)
-        return ops.view_as_real(_stretched(as_complex(x), self.rate, Tensor(self.phase_advance, float64)))
+        return _stretched_pairs(x, self.rate, Tensor(self.phase_advance, float64))
 
 
 @dataclass(eq=False)
@@ -115,7 +120,7 @@ class TimeStretch(Computed):
             bins <= self.n_freq, f"the 'n_freq' is {self.n_freq}, but the input has {bins} frequencies.", RuntimeError
         )
         advance = evenly(0, math.pi * (self.hop_length or self.n_freq - 1), self.n_freq)[:bins, None]
-        return ops.view_as_real(_stretched(as_complex(x), self.fixed_rate or 1, advance))
+        return _stretched_pairs(x, self.fixed_rate or 1, advance)
 
 
 @dataclass(eq=False)
