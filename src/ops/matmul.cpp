@@ -44,7 +44,12 @@ const Primitive kMatmul{
         },
     .derivative = matmul_derivative,
     .reads = {input_bit(1), input_bit(0)},
-    .decompose = apply_widened,
+    .decompose = [](const Call& call) -> Tensors {
+      if (call.inputs[0].dtype() != DType::Complex64) return apply_widened(call);
+      Tensors inputs;
+      for (const Tensor& input : call.inputs) inputs.push_back(cast(input, DType::Complex128));
+      return {cast(apply(call.primitive, inputs, call.attrs)[0], DType::Complex64)};
+    },
 };
 
 Tensor multiply(const Tensor& a, const Tensor& b, bool transpose_b, const Tensor& bias) {

@@ -85,3 +85,18 @@ def test_a_long_linspace_keeps_both_ends():
     got = ms.ops.linspace(-1.0, 0.3, 5001).asnumpy()
     np.testing.assert_allclose(got, np.linspace(-1, 0.3, 5001), atol=1e-7)
     assert (got[0], got[-1]) == (-1, np.float32(0.3))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex64, np.complex128])
+def test_matrices_large_enough_to_be_halved(dtype):
+    rng = np.random.default_rng(0)
+    a, b = (rng.normal(size=(n, 141)) + 1j * rng.normal(size=(n, 141)) for n in (141, 37))
+    a, b = ((x if np.dtype(dtype).kind == "c" else x.real).astype(dtype) for x in (a, b))
+    definite = a @ a.conj().T + 141 * np.eye(141, dtype=dtype)
+    for got, wanted in (
+        (ms.Tensor(a).T @ ms.Tensor(b).T, a.T @ b.T),
+        (ops.matrix_solve(ms.Tensor(a), ms.Tensor(b).T), np.linalg.solve(a, b.T)),
+        (ops.cholesky(ms.Tensor(definite)), np.linalg.cholesky(definite)),
+    ):
+        assert got.asnumpy().dtype == dtype
+        np.testing.assert_allclose(got.asnumpy(), wanted, atol=1e-3 if dtype is np.complex64 else 1e-10)

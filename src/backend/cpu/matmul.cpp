@@ -1,6 +1,4 @@
-#include <vector>
-
-#include "backend/cpu/eigen/product.h"
+#include "backend/cpu/double_product.h"
 #include "backend/cpu/gemm.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/matmul_half.h"
@@ -12,22 +10,20 @@
 namespace sorus::cpu {
 namespace {
 
-/// Adds to `c`. Large products in double precision go to Eigen, and float32 has `gemm`.
+/// Adds to `c`. Only double precision is tuned: float32 has `gemm`.
 template <class T>
 void multiply(const Tensor& a, const T* a_data, const Tensor& b, const T* b_data, T* c) {
   const int64_t depth = b.size(-2);
   const int64_t columns = b.size(-1);
   const int64_t down = a.strides()[a.rank() - 2];
   const int64_t across = a.strides().back();
-  parallel_for(a.size(-2), columns * depth, [&](int64_t first, int64_t last) {
-    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, dense::Complex>) {
-      if (const int64_t rows = last - first; std::min({rows, columns, depth}) >= 8) {
-        std::vector<T> left(rows * depth);
-        for (int64_t i = 0; i < rows; ++i) copy_row(&left[i * depth], 1, a_data + (first + i) * down, across, depth);
-        return dense::add_product<T>({left.data(), rows, depth}, {const_cast<T*>(b_data), depth, columns},
-                                     {c + first * columns, rows, columns});
-      }
+  if constexpr (std::is_same_v<T, double> || std::is_same_v<T, std::complex<double>>) {
+    if (a.size(-2) >= 4 && a.size(-2) * columns * depth >= 2048) {
+      return add_product(
+          StridedProduct<T>{a.size(-2), columns, depth, a_data, down, across, b_data, columns, c, columns});
     }
+  }
+  parallel_for(a.size(-2), columns * depth, [&](int64_t first, int64_t last) {
     for (int64_t i = first; i < last; ++i) {
       T* __restrict sums = c + i * columns;
       for (int64_t k = 0; k < depth; ++k) {
@@ -107,6 +103,7 @@ void matmul(const Call& call, TensorSpan outputs, const Epilogue& epilogue) {
 /// Batches and products of a few rows gain nothing from half-precision instructions.
 bool accepts(const Call& call) {
   const Tensor& a = call.inputs[0];
+  if (a.dtype() == DType::Complex64) return a.numel() < 1024;  // it is faster in double precision
   if (!is_half(a.dtype())) return true;
   if (a.rank() != 2 || call.inputs[1].rank() != 2 || a.size(0) < 16) return false;
   return accepts_bfloat16(call) ||

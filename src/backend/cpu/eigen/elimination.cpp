@@ -3,12 +3,54 @@
 #include <cmath>
 #include <vector>
 
+#include "backend/cpu/double_product.h"
 #include "backend/cpu/eigen/maps.h"
 
 namespace sorus::cpu::dense {
 namespace {
 
 using Eigen::Index;
+
+template <class T>
+using Block = Eigen::Ref<Dense<T>>;
+template <class T>
+using ConstBlock = const Eigen::Ref<const Dense<T>>&;
+
+/// Eigen is built for the baseline alone, so all but this many rows at a time are left to our own product.
+constexpr Index kSmall = 16;
+
+/// c += scale a b, as the row-major product of their transposes.
+template <class T>
+void add_to(Block<T> c, double scale, ConstBlock<T> a, ConstBlock<T> b) {
+  add_product(StridedProduct<T>{c.cols(), c.rows(), a.cols(), b.data(), b.outerStride(), 1, a.data(), a.outerStride(),
+                                c.data(), c.outerStride(), scale});
+}
+
+template <class T, int Mode>
+void substitute(ConstBlock<T> a, Block<T> b) {
+  if (a.rows() <= kSmall) return a.template triangularView<Mode>().solveInPlace(b);
+  const Index half = a.rows() / 2;
+  const Index rest = a.rows() - half;
+  const Index first = Mode == Eigen::Upper ? rest : 0;
+  const Index second = Mode == Eigen::Upper ? 0 : half;
+  substitute<T, Mode>(a.block(first, first, half, half), b.middleRows(first, half));
+  add_to<T>(b.middleRows(second, rest), -1, a.block(second, first, rest, half), b.middleRows(first, half));
+  substitute<T, Mode>(a.block(second, second, rest, rest), b.middleRows(second, rest));
+}
+
+/// Replaces the lower triangle with its factor.
+template <class T>
+bool factorise_definite(Block<T> a) {
+  if (a.rows() <= kSmall) return Eigen::LLT<Block<T>>(a).info() == Eigen::Success;
+  const Index half = a.rows() / 2;
+  const Index rest = a.rows() - half;
+  if (!factorise_definite<T>(a.topLeftCorner(half, half))) return false;
+  Dense<T> upper = a.bottomLeftCorner(rest, half).adjoint();
+  substitute<T, Eigen::Lower>(a.topLeftCorner(half, half), upper);
+  a.bottomLeftCorner(rest, half) = upper.adjoint();
+  add_to<T>(a.bottomRightCorner(rest, rest), -1, a.bottomLeftCorner(rest, half), upper);
+  return factorise_definite<T>(a.bottomRightCorner(rest, rest));
+}
 
 /// Factorises the columns [first, last) of `a`, from row `first` down. Halving leaves most of the work to products.
 template <class T>
@@ -24,11 +66,9 @@ void eliminate(Dense<T>& a, Index first, Index last, int32_t* pivots) {
     };
     swap_rows(middle, last, first, middle);
     auto right = a.block(first, middle, middle - first, last - middle);
-    a.block(first, first, middle - first, middle - first)
-        .template triangularView<Eigen::UnitLower>()
-        .solveInPlace(right);
-    a.block(middle, middle, rows - middle, last - middle).noalias() -=
-        a.block(middle, first, rows - middle, middle - first) * right;
+    substitute<T, Eigen::UnitLower>(a.block(first, first, middle - first, middle - first), right);
+    add_to<T>(a.block(middle, middle, rows - middle, last - middle), -1,
+              a.block(middle, first, rows - middle, middle - first), right);
     eliminate(a, middle, last, pivots);
     swap_rows(first, middle, middle, last);
     return;
@@ -47,20 +87,13 @@ void eliminate(Dense<T>& a, Index first, Index last, int32_t* pivots) {
   }
 }
 
-template <class T>
-void substitute(const Dense<T>& a, Dense<T>& b, bool lower) {
-  if (lower) return a.template triangularView<Eigen::Lower>().solveInPlace(b);
-  a.template triangularView<Eigen::Upper>().solveInPlace(b);
-}
-
 /// Applies the swaps, and then the inverse of the lower factor, to `b`.
 template <class T>
 void forward(const Dense<T>& packed, const int32_t* pivots, Dense<T>& b) {
   for (Index j = 0; j < b.cols(); ++j) {
     for (Index i = 0; i < b.rows(); ++i) std::swap(b(i, j), b(pivots[i], j));
   }
-  auto whole = b.block(0, 0, b.rows(), b.cols());
-  packed.block(0, 0, b.rows(), b.rows()).template triangularView<Eigen::UnitLower>().solveInPlace(whole);
+  substitute<T, Eigen::UnitLower>(packed.topLeftCorner(b.rows(), b.rows()), b);
 }
 
 template <class T>
@@ -68,22 +101,25 @@ bool solve_in_place(Dense<T>& a, Dense<T>& b) {
   std::vector<int32_t> pivots(a.rows());
   eliminate(a, 0, a.rows(), pivots.data());
   forward(a, pivots.data(), b);
-  substitute(a, b, false);
+  substitute<T, Eigen::Upper>(a, b);
   return (a.diagonal().array() != T(0)).all();
 }
 
 template <class T>
 Dense<T> times(const Dense<T>& a, const Dense<T>& b) {
-  return a * b;
+  Dense<T> c = Dense<T>::Zero(a.rows(), b.cols());
+  add_to<T>(c, 1, a, b);
+  return c;
 }
 
 }  // namespace
 
 template <class T>
 bool cholesky(Matrix<T> a, Matrix<T> lower) {
-  const Eigen::LLT<Dense<T>> factors(loaded(a));
-  mapped(lower) = factors.matrixL();
-  return factors.info() == Eigen::Success;
+  Dense<T> work = loaded(a);
+  const bool is_definite = factorise_definite<T>(work);
+  mapped(lower) = work.template triangularView<Eigen::Lower>();
+  return is_definite;
 }
 
 template <class T>
@@ -112,7 +148,7 @@ void solve_triangular(Matrix<T> a, Matrix<T> b, Matrix<T> x, bool lower, bool un
   Dense<T> left = loaded(a);
   Dense<T> right = loaded(b);
   if (unit_diagonal) left.diagonal().setOnes();
-  substitute(left, right, lower);
+  (lower ? substitute<T, Eigen::Lower> : substitute<T, Eigen::Upper>)(left, right);
   mapped(x) = right;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Factorisations of one matrix, for double and complex<double>. Eigen compiles slowly, so the files of this folder
-// include nothing else of ours.
+// include next to nothing else of ours.
 
 #include <complex>
 #include <cstdint>

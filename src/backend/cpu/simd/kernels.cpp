@@ -5,6 +5,7 @@ namespace sorus::cpu::SORUS_ISA {
 void fill(SimdKernels& kernels) {
   add_tiles(kernels);
   add_power_tile(kernels);
+  add_double_kernels(kernels);
   add_gemm_kernels(kernels);
   add_recurrent_kernels(kernels);
   add_winograd_kernels(kernels);

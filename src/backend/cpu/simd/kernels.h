@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "backend/cpu/strided_product.h"
 #include "ir/element_op.h"
 
 namespace sorus::cpu {
@@ -114,6 +115,7 @@ struct SimdKernels {
   /// `block` is the size of `from`.
   void (*transpose)(float* to, int64_t to_down, const float* from, int64_t from_down, Block block);
   void (*multiply_panels)(const PanelProduct& product);
+  void (*add_double_product)(const StridedProduct<double>& product);
   /// c[j] = the dot product of `a` with row j of `b`.
   void (*dot_rows)(float* c, const float* a, const float* b, int64_t b_down, Block block);
 

@@ -18,6 +18,7 @@ inline constexpr float kInfinity = __builtin_inff();
 
 void add_tiles(SimdKernels& kernels);
 void add_power_tile(SimdKernels& kernels);
+void add_double_kernels(SimdKernels& kernels);
 void add_gemm_kernels(SimdKernels& kernels);
 void add_recurrent_kernels(SimdKernels& kernels);
 void add_winograd_kernels(SimdKernels& kernels);
