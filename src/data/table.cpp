@@ -1,6 +1,5 @@
 #include "data/table.h"
 
-#include "base/error.h"
 #include "data/slices.h"
 #include "io/file.h"
 
@@ -20,7 +19,6 @@ std::string FileList::at(int64_t index) const {
 TransformPtr read_files(FileListPtr files) {
   return make_transform([files = std::move(files)](Row& row) {
     const io::InputFile file(files->at(row.index));
-    if (file.size() == 0) fail(ErrorKind::Runtime, "Invalid file: '", file.path(), "' is empty.");
     Tensor bytes = Tensor::empty(DType::UInt8, {static_cast<int64_t>(file.size())});
     file.read({0, file.size()}, bytes.data());
     row.values.push_back(std::move(bytes));

@@ -146,3 +146,14 @@ def test_decoding_in_the_source_equals_decoding_in_a_map(tmp_path):
     expected = [[image[1:3, 2:5].tolist(), label] for image, label in arrays(decoded)]
     assert rows(decoded.map(crop)) == rows(decoded.map(lambda image: crop(image), "image")) == expected
     assert rows(decoded.map(lambda label: label, "label").map(crop)) == expected
+
+
+@pytest.mark.parametrize("decode", [False, True])
+def test_damaged_images_can_be_skipped(tmp_path, decode):
+    write(tmp_path, {"a/empty.png": b"", "a/text.png": "<html>", "b/good.png": encoded()})
+    data = ds.ImageFolderDataset(tmp_path, decode=decode).map([vision.Decode()] * (not decode) + [vision.HWC2CHW()])
+    ds.config.set_error_samples_mode(ds.config.ErrorSamplesMode.SKIP)
+    try:
+        assert [label for _, label in arrays(data)] == [1]
+    finally:
+        ds.config.set_error_samples_mode(ds.config.ErrorSamplesMode.RETURN)

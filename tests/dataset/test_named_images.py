@@ -53,7 +53,7 @@ LAYOUTS = [
 @pytest.mark.parametrize(("name", "arguments", "images", "texts", "expected"), LAYOUTS, ids=[x[0] for x in LAYOUTS])
 def test_a_layout(tmp_path, name, arguments, images, texts, expected):
     kind = getattr(ds, f"{name}Dataset")
-    with pytest.raises(RuntimeError, match=r"must hold .* but it holds nothing"):
+    with pytest.raises((RuntimeError, ValueError), match=r"must hold .* but it holds nothing|urls.txt' does not exist"):
         len(kind(tmp_path, **arguments))
     write(tmp_path, images)
     for encoding, ending in (("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\n")):

@@ -99,6 +99,10 @@ class _SplitDataset(TableDataset):
     ) -> None:  # fmt: skip
         super().__init__(list(self._columns), locals())
         self.usage = one_of(usage, "usage", self._usages, "all")
+        self._check_files()
+
+    def _check_files(self) -> None:
+        """Refuses a wrong folder at once, rather than on first use."""
 
 
 class _IdxDataset(TableDataset):
@@ -244,9 +248,16 @@ class STL10Dataset(_SplitDataset):
 
     _usages = ("train", "test", "unlabeled", "train+unlabeled", "all")
 
+    def _splits(self) -> list[str]:
+        return ["test", "train", "unlabeled"] if self.usage == "all" else self.usage.split("+")
+
+    def _check_files(self) -> None:
+        for split in self._splits():
+            existing_file(os.path.join(self.dataset_dir, f"{split}_X.bin"), "file")
+
     def _table(self) -> Table:
         images, labels = [], []
-        for split in ["test", "train", "unlabeled"] if self.usage == "all" else self.usage.split("+"):
+        for split in self._splits():
             images.append(_read_records(self._path(f"{split}_X.bin"), 3 * 96 * 96).reshape(-1, 3, 96, 96))
             if split == "unlabeled":
                 labels.append(np.full(len(images[-1]), -1))

@@ -168,7 +168,8 @@ class CocoDataset(TableDataset):
             raise self._failure(f"Invalid annotation file '{self.annotation_file}': {fault}.") from cause
 
     def _parse(self, content: dict[str, Any]) -> Table:
-        images, of_image = content["images"], defaultdict(list)
+        images = content["images"]
+        of_image: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         for annotation in content["annotations"]:
             of_image[annotation["image_id"]] += annotation["segments_info"] if self.task == "Panoptic" else [annotation]
         images = [image for image in images if of_image[image["id"]]]

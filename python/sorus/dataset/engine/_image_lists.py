@@ -172,12 +172,11 @@ class SBUDataset(TableDataset):
         shard_id: Count = None, cache: Any = None,
     ) -> None:  # fmt: skip
         super().__init__(["image", "caption"], locals())
+        lists = (f"{self.dataset_dir}/SBU_captioned_photo_dataset_{kind}.txt" for kind in ("urls", "captions"))
+        self._lists = [existing_file(path, "file") for path in lists]
 
     def _table(self) -> Table:
-        urls, captions = (
-            _text_files.read_text(self._path(f"SBU_captioned_photo_dataset_{kind}.txt")).rstrip("\n").split("\n")
-            for kind in ("urls", "captions")
-        )
+        urls, captions = (_text_files.read_text(path).rstrip("\n").split("\n") for path in self._lists)
         if len(urls) != len(captions):
             raise self._failure(f"'{self.dataset_dir}' lists {len(urls)} addresses, but {len(captions)} captions.")
         root = self._path("sbu_images")
