@@ -741,6 +741,7 @@ def data_batch(
     drop_remainder: bool,
     paddings: list[tuple[int, list[int] | None, Any]],
     loose: Sequence[int],
+    epoch: Callable[[int, int], int],
     /,
 ) -> DataPlan: ...
 def data_bucket_batch(

@@ -23,7 +23,7 @@ struct Cache {
 
 /// Each of `paddings` is (column, shape or None, value or None).
 data::Batching to_batching(const Names& columns, bool drop_remainder, const nb::list& paddings) {
-  data::Batching batching{columns, drop_remainder, {}, {}};
+  data::Batching batching{columns, drop_remainder, {}, {}, {}};
   for (const nb::handle parts : paddings) {
     data::Padding& padding = batching.paddings.emplace_back();
     padding.column = nb::cast<size_t>(parts[0]);
@@ -40,9 +40,12 @@ data::BatchSize to_batch_size(nb::object size) {
 
 void bind_batches(nb::module_& module) {
   module.def("data_batch", [](const Plan& input, nb::object size, const Names& columns, bool drop_remainder,
-                              const nb::list& paddings, const std::vector<size_t>& loose) {
+                              const nb::list& paddings, const std::vector<size_t>& loose, nb::object epoch) {
     data::Batching batching = to_batching(columns, drop_remainder, paddings);
     batching.loose = loose;
+    if (!loose.empty() || !nb::isinstance<nb::int_>(size)) {
+      batching.epoch = [hook = python_hook(std::move(epoch), "batch")] { return hook(0, 0); };
+    }
     return data::batch(input, to_batch_size(std::move(size)), std::move(batching));
   });
   module.def("data_bucket_batch", [](const Plan& input, int64_t measured, const Sizes& boundaries, const Sizes& sizes,

@@ -1,7 +1,6 @@
 #include "data/batch.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 #include "base/error.h"
@@ -87,7 +86,7 @@ Dims padded_shape(const std::vector<Row>& rows, const Padding& padding, const st
 }
 
 /// Empties `rows` into one batch.
-Row join(std::vector<Row>& rows, const Batching& batching, int64_t pass, int64_t number, int64_t bucket_end = -1) {
+Row join(std::vector<Row>& rows, const Batching& batching, int64_t epoch, int64_t number, int64_t bucket_end = -1) {
   const std::vector<std::string>& columns = batching.columns;
   for (const Row& row : rows) {
     if (row.values.size() == columns.size()) continue;
@@ -110,7 +109,7 @@ Row join(std::vector<Row>& rows, const Batching& batching, int64_t pass, int64_t
     if (std::ranges::count(batching.loose, i) == 0) stacked.push_back(stack_column(rows, i, columns[i]));
   }
   if (!batching.loose.empty()) {
-    batch.values.push_back(Tensor::scalar(pass, DType::Int64));
+    batch.values.push_back(Tensor::scalar(epoch, DType::Int64));
     batch.values.push_back(Tensor::scalar(number, DType::Int64));
   }
   for (const size_t column : batching.loose) {
@@ -122,18 +121,18 @@ Row join(std::vector<Row>& rows, const Batching& batching, int64_t pass, int64_t
 
 class Batch final : public Stream {
  public:
-  Batch(StreamPtr input, BatchSize size, Batching batching, int64_t pass)
-      : input_(std::move(input)), size_(std::move(size)), batching_(std::move(batching)), pass_(pass) {}
+  Batch(StreamPtr input, BatchSize size, Batching batching, int64_t epoch)
+      : input_(std::move(input)), size_(std::move(size)), batching_(std::move(batching)), epoch_(epoch) {}
 
   std::optional<Row> next() override {
     if (!pull()) return std::nullopt;
-    const int64_t size = size_(pass_, count_);
+    const int64_t size = size_(epoch_, count_);
     while (std::ssize(rows_) < size) {
       if (pull()) continue;
       if (batching_.drop_remainder) return std::nullopt;
       break;
     }
-    return join(rows_, batching_, pass_, count_++);
+    return join(rows_, batching_, epoch_, count_++);
   }
 
  private:
@@ -150,7 +149,7 @@ class Batch final : public Stream {
   StreamPtr input_;
   BatchSize size_;
   Batching batching_;
-  int64_t pass_;
+  int64_t epoch_;
   std::vector<Row> rows_;
   int64_t count_ = 0;
 };
@@ -209,9 +208,8 @@ class Buckets final : public Stream {
 }  // namespace
 
 Plan batch(const Plan& input, BatchSize size, Batching batching) {
-  return Plan([input, size = std::move(size), batching = std::move(batching),
-               passes = std::make_shared<std::atomic<int64_t>>()](const Pass& pass) {
-    return std::make_unique<Batch>(input.open(pass), size, batching, (*passes)++);
+  return Plan([input, size = std::move(size), batching = std::move(batching)](const Pass& pass) {
+    return std::make_unique<Batch>(input.open(pass), size, batching, batching.epoch ? batching.epoch() : 0);
   });
 }
 

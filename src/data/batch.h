@@ -23,13 +23,15 @@ struct Batching {
   std::vector<std::string> columns;
   bool drop_remainder = false;
   std::vector<Padding> paddings;
-  /// Columns that a function will join. If there are any, a batch's values are its pass, its number, and each of these
+  /// Columns that a function will join. If there are any, a batch's values are its epoch, its number, and each of these
   /// columns row by row. The others are stacked, and put aside.
   std::vector<size_t> loose;
+  /// Asked once in each pass, if it is given.
+  std::function<int64_t()> epoch;
 };
 
-/// The size of a batch, from the number of passes and of batches before it.
-using BatchSize = std::function<int64_t(int64_t pass, int64_t batch)>;
+/// The size of a batch, from the number of its epoch, and of the batches before it in the pass.
+using BatchSize = std::function<int64_t(int64_t epoch, int64_t batch)>;
 
 Plan batch(const Plan& input, BatchSize size, Batching batching);
 

@@ -96,7 +96,7 @@ Plan shuffle(const Plan& input, int64_t buffer_size, uint64_t seed) {
 
 Plan batch(const Plan& input, int64_t size, bool drop_remainder, const std::vector<std::string>& columns) {
   require_at_least(1, size, "batch_size");
-  return batch(input, [size](int64_t, int64_t) { return size; }, {columns, drop_remainder, {}, {}});
+  return batch(input, [size](int64_t, int64_t) { return size; }, {columns, drop_remainder, {}, {}, {}});
 }
 
 Plan repeat(const Plan& input, int64_t count) {

@@ -15,7 +15,9 @@ def rows(*values):
 def test_a_function_gives_each_batch_its_size(column):
     data = pairs(7).batch(lambda info: info.get_batch_num() + info.get_epoch_num() + 1)
     assert (len(data), data.get_batch_size()) == (4, -1)
-    assert column(data.repeat(2)) == [[0], [1, 2], [3, 4, 5], [6], [0, 1], [2, 3, 4], [5, 6]]
+    epochs = data.repeat(2).create_tuple_iterator()
+    assert column(epochs) == [[0], [1, 2], [3, 4, 5], [6]] * 2
+    assert column(epochs) == [[0, 1], [2, 3, 4], [5, 6]] * 2
     with pytest.raises(RuntimeError, match=r"size of batch 0 must be positive.*got 0"):
         column(pairs(3).batch(lambda info: 0))
 

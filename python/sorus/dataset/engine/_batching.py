@@ -45,7 +45,7 @@ class BatchInfo:
         return self._batch_num
 
     def get_epoch_num(self) -> int:
-        """The number of passes, whether epochs or repetitions, before this one."""
+        """The number of the iterator's epochs before this one."""
         return self._epoch_num
 
 
@@ -85,7 +85,15 @@ class _Batches(Dataset):
         with run.building_with(rows_in_step=run.rows_in_step * abs(self.get_batch_size())):
             plan = self.children[0]._plan(run)
         size = partial(_next_size, self.batch_size) if callable(self.batch_size) else self.batch_size
-        return _core.data_batch(plan, size, self.children[0].get_col_names(), self.drop_remainder, paddings, loose)
+        return _core.data_batch(
+            plan,
+            size,
+            self.children[0].get_col_names(),
+            self.drop_remainder,
+            paddings,
+            loose,
+            lambda *_: run.epochs_before,
+        )
 
 
 def _next_size(function: Callable[[BatchInfo], int], epoch: int, batch: int) -> int:

@@ -29,7 +29,7 @@ class Run:
         self.is_probe = is_probe  # it serves a getter, so callbacks and `sync_wait` must not notice it
         self.must_end = is_probe  # an endless `repeat` then makes one pass
         self.rows_in_step = 1  # how many rows of the stage being built make one of the iterator's
-        self.epochs_left_out = 0
+        self.epochs_left_out = self.epochs_before = 0
         self.at_epoch_begin: list[Callable[[], None]] = []
         self.at_epoch_end: list[Callable[[], None]] = []
         chosen = config._chosen_seed()
@@ -83,6 +83,7 @@ class Run:
             raise RuntimeError("This iterator belongs to the parent process. Create a new one after the fork.")
         if self.plan is None:
             raise RuntimeError("This iterator was stopped, or ended with an error. Create a new one.")
+        self.epochs_before = number - 1
         for action in self.at_epoch_begin:
             action()
         self.epoch = _core.DataEpoch(
