@@ -3,7 +3,7 @@
 #include "bindings/convert.h"
 #include "bindings/data.h"
 #include "bindings/gil.h"
-#include "io/mindrecord_reader.h"
+#include "data/mindrecord.h"
 
 namespace sorus::bindings {
 namespace {
@@ -17,7 +17,7 @@ struct Codec {
 };
 
 struct Rows {
-  std::shared_ptr<const mr::RowReader> reader;
+  std::shared_ptr<const data::mindrecord::RowReader> reader;
 };
 
 std::string bytes_of(nb::handle object) {
@@ -56,12 +56,12 @@ nb::tuple encode(const Codec& codec, const nb::list& values) {
 }
 
 Rows open_rows(const Codec& codec, const std::vector<size_t>& wanted, const nb::list& files) {
-  std::vector<mr::Shard> shards;
+  std::vector<data::mindrecord::Shard> shards;
   for (const nb::handle file : files) {
     shards.push_back({bytes_of(file[0]), bytes_of(file[1]), from_array(nb::object(file[2]), true)});
   }
   return as_runtime_error(
-      [&] { return Rows{std::make_shared<mr::RowReader>(codec.fields, wanted, std::move(shards))}; });
+      [&] { return Rows{std::make_shared<data::mindrecord::RowReader>(codec.fields, wanted, std::move(shards))}; });
 }
 
 nb::list read_row(const Rows& rows, int64_t index) {
@@ -90,7 +90,7 @@ void bind_data_mindrecord(nb::module_& module) {
       .def("source", [](const Rows& rows, const nb::list& padding, int64_t count) {
         data::Values values;
         for (const nb::handle value : padding) values.push_back(to_value(value));
-        return mr::as_source(rows.reader, std::move(values), count);
+        return data::mindrecord::as_source(rows.reader, std::move(values), count);
       });
 }
 

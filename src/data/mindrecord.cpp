@@ -1,4 +1,4 @@
-#include "io/mindrecord_reader.h"
+#include "data/mindrecord.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,14 +6,16 @@
 
 #include "base/error.h"
 
-namespace sorus::io::mindrecord {
+namespace sorus::data::mindrecord {
 namespace {
+
+using io::mindrecord::kPrefixBytes;
 
 constexpr size_t kMostOpenFiles = 64;
 
 /// The record at the offset and size in `place`, with its prefix.
-std::string read_record(const InputFile& file, const int64_t* place) {
-  const Extent extent{static_cast<uint64_t>(place[0]), static_cast<uint64_t>(place[1])};
+std::string read_record(const io::InputFile& file, const int64_t* place) {
+  const io::Extent extent{static_cast<uint64_t>(place[0]), static_cast<uint64_t>(place[1])};
   if (extent.size < kPrefixBytes || extent.size > file.size() || extent.offset > file.size() - extent.size) {
     fail(ErrorKind::Runtime, "the index puts ", place[1], " bytes at offset ", place[0], ", but the file has ",
          file.size(), " bytes");
@@ -34,7 +36,7 @@ Tensor number(DType dtype, From value) {
   return Tensor::copy_of(dtype, {}, &converted);
 }
 
-data::Value as_column(Cell cell, const Field& field) {
+Value as_column(Cell cell, const Field& field) {
   if (auto* array = std::get_if<Tensor>(&cell)) return std::move(*array);
   if (const auto* whole = std::get_if<int64_t>(&cell)) {
     return field.dtype == DType::Int32 ? number<int32_t>(DType::Int32, *whole) : number<int64_t>(DType::Int64, *whole);
@@ -42,11 +44,11 @@ data::Value as_column(Cell cell, const Field& field) {
   if (const auto* real = std::get_if<double>(&cell)) {
     return field.dtype == DType::Float32 ? number<float>(DType::Float32, *real) : number<double>(DType::Float64, *real);
   }
-  auto text = std::make_shared<data::Text>();
+  auto text = std::make_shared<Text>();
   text->is_bytes = field.is_bytes;
   if (field.is_bytes) text->shape.push_back(1);
   text->items.push_back(std::get<std::string>(std::move(cell)));
-  return data::TextPtr(std::move(text));
+  return TextPtr(std::move(text));
 }
 
 }  // namespace
@@ -60,7 +62,7 @@ RowReader::RowReader(std::vector<Field> fields, std::vector<size_t> wanted, std:
       fail(ErrorKind::Value, "the places of rows must be four int64 each, but got the shape ", places.shape(), ".");
     }
     starts_.push_back(size() + places.size(0));
-    if (open_files_.size() < kMostOpenFiles) open_files_.push_back(std::make_unique<InputFile>(shard.path));
+    if (open_files_.size() < kMostOpenFiles) open_files_.push_back(std::make_unique<io::InputFile>(shard.path));
   }
 }
 
@@ -70,8 +72,8 @@ std::vector<Cell> RowReader::read(int64_t index) const {
   const Shard& shard = shards_[number];
   const int64_t row = index - starts_[number];
   const int64_t* place = shard.places.data<int64_t>() + 4 * row;
-  std::optional<InputFile> reopened;
-  const InputFile& file = number < open_files_.size() ? *open_files_[number] : reopened.emplace(shard.path);
+  std::optional<io::InputFile> reopened;
+  const io::InputFile& file = number < open_files_.size() ? *open_files_[number] : reopened.emplace(shard.path);
   std::vector<Cell> cells(wanted_.size());
   try {
     if (wants_raw_)
@@ -87,29 +89,29 @@ std::vector<Cell> RowReader::read(int64_t index) const {
   return cells;
 }
 
-data::Values RowReader::read_columns(int64_t index) const {
+Values RowReader::read_columns(int64_t index) const {
   std::vector<Cell> cells = read(index);
-  data::Values values;
+  Values values;
   for (size_t place = 0; place < cells.size(); ++place) {
     values.push_back(as_column(std::move(cells[place]), fields_[wanted_[place]]));
   }
   return values;
 }
 
-data::Reader as_source(std::shared_ptr<const RowReader> rows, data::Values padding, int64_t padding_count) {
+Reader as_source(std::shared_ptr<const RowReader> rows, Values padding, int64_t padding_count) {
   const int64_t size = rows->size() + padding_count;
-  auto read = [rows = std::move(rows), padding = std::move(padding), size](data::Row& row) {
+  auto read = [rows = std::move(rows), padding = std::move(padding), size](Row& row) {
     if (row.index < rows->size() || row.index >= size) {
       row.values = rows->read_columns(row.index);
       return;
     }
-    for (const data::Value& value : padding) {
+    for (const Value& value : padding) {
       const auto* tensor = std::get_if<Tensor>(&value);
       row.values.push_back(tensor != nullptr ? Tensor::copy_of(tensor->dtype(), tensor->shape(), tensor->data())
                                              : value);
     }
   };
-  return {data::make_transform(std::move(read)), size};
+  return {make_transform(std::move(read)), size};
 }
 
-}  // namespace sorus::io::mindrecord
+}  // namespace sorus::data::mindrecord

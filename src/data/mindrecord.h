@@ -6,7 +6,10 @@
 #include "io/file.h"
 #include "io/mindrecord_row.h"
 
-namespace sorus::io::mindrecord {
+namespace sorus::data::mindrecord {
+
+using io::mindrecord::Cell;
+using io::mindrecord::Field;
 
 /// One file, whose header and index the caller has read.
 struct Shard {
@@ -26,7 +29,7 @@ class RowReader {
   int64_t size() const { return starts_.back(); }
   std::vector<Cell> read(int64_t index) const;
   /// As a pipeline's columns: a number is a tensor without axes, and bytes are an array of one item.
-  data::Values read_columns(int64_t index) const;
+  Values read_columns(int64_t index) const;
 
  private:
   std::vector<Field> fields_;
@@ -35,12 +38,12 @@ class RowReader {
   /// The first row of each shard, and the count of all.
   std::vector<int64_t> starts_{0};
   /// The first few shards. A set may have more than a process can keep open.
-  std::vector<std::unique_ptr<InputFile>> open_files_;
+  std::vector<std::unique_ptr<io::InputFile>> open_files_;
   bool wants_raw_ = false;
   bool wants_blob_ = false;
 };
 
 /// The rows of `rows`, followed by `padding_count` copies of `padding`.
-data::Reader as_source(std::shared_ptr<const RowReader> rows, data::Values padding, int64_t padding_count);
+Reader as_source(std::shared_ptr<const RowReader> rows, Values padding, int64_t padding_count);
 
-}  // namespace sorus::io::mindrecord
+}  // namespace sorus::data::mindrecord
