@@ -35,7 +35,7 @@ list(FILTER core_sources EXCLUDE REGEX "/src/(bindings|backend/cpu/simd)/[^/]*$"
 add_library(sorus STATIC ${core_sources})
 target_link_libraries(sorus PUBLIC sorus_options
                       PRIVATE sorus::dnnl sorus::eigen OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB kernel_sources src/backend/cpu/*.cpp src/data/pixels*.cpp)
+file(GLOB kernel_sources src/backend/cpu/*.cpp src/data/colour.cpp src/data/pixels*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 set_source_files_properties(src/backend/cpu/custom.cpp PROPERTIES
                             INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/python/sorus/include")

@@ -49,7 +49,8 @@ Tensor writable(Tensor image) {
   return writable_as(std::move(image), dtype);
 }
 
-void paint(const Tensor& image, const Frame& frame, const Box& box, const std::function<double(int64_t)>& colour) {
+template <class Colour>
+void paint(const Tensor& image, const Frame& frame, const Box& box, const Colour& colour) {
   visit_dtype(image.dtype(), [&]<class T>() {
     frame.for_runs(box, [&](int64_t offset, int64_t count, int64_t plane) {
       T* run = image.data<T>() + offset;
@@ -177,9 +178,11 @@ TransformPtr random_erasing(Interval scale, Interval ratio, const std::vector<do
       const Box box{random.below(frame.size.height - size.height + 1), random.below(frame.size.width - size.width + 1),
                     size};
       image = writable(std::move(image));
-      paint(image, frame, box, [&](int64_t channel) {
-        return colour.empty() ? draw_normal(random) : colour[colour.size() == 1 ? 0 : channel];
-      });
+      if (colour.empty()) {
+        paint(image, frame, box, [&](int64_t) { return draw_normal(random); });
+      } else {
+        paint(image, frame, box, [&](int64_t channel) { return colour[colour.size() == 1 ? 0 : channel]; });
+      }
       break;
     }
     return image;

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/visit.h"
+#include "data/pixels_colour.h"
 #include "data/transforms.h"
 
 namespace sorus::data {
@@ -99,7 +100,7 @@ void require_bytes(const Tensor& image) {
 template <class T>
 T grey(T red, T green, T blue) {
   if constexpr (kIsByte<T>) {
-    return (red * 9798 + green * 19235 + blue * 3735 + (1 << 14)) >> 15;
+    return grey_level(red, green, blue);
   } else {
     return red * 0.299 + green * 0.587 + blue * 0.114;
   }
@@ -131,34 +132,20 @@ std::array<R, 3> to_rgb(R hue, R saturation, R value) {
 
 double fraction(double value) { return value - std::floor(value); }
 
-/// Hue and saturation pass through bytes too, found with 12-bit reciprocals.
-void turn_hue(std::span<uint8_t> values, double turn) {
-  static const auto kReciprocals = [] {
-    std::array<std::array<int, 2>, 256> table{};
-    for (int i = 1; i < 256; ++i) {
-      table[i] = {static_cast<int>(std::lrint((256 << 12) / (6.0 * i))),
-                  static_cast<int>(std::lrint((255 << 12) / (1.0 * i)))};
-    }
-    return table;
-  }();
-  const int shift = static_cast<int>(turn * 255);
-  std::array<std::array<float, 3>, 256> losses{};
-  for (int hue = 0; hue < 256; ++hue) {
-    losses[hue] = to_rgb(static_cast<float>((hue + shift) & 255) * (6.F / 255), 1.F, 1.F);
-    for (float& loss : losses[hue]) loss = (1 - loss) / 255;
-  }
+using data::scale_saturation;
+using data::sum_greys;
+using data::turn_hue;
+
+double sum_greys(std::span<const double> values) {
+  double total = 0;
+  for (size_t i = 0; i < values.size(); i += 3) total += grey(values[i], values[i + 1], values[i + 2]);
+  return total;
+}
+
+void scale_saturation(std::span<double> values, double factor) {
   for (size_t i = 0; i < values.size(); i += 3) {
-    const int red = values[i];
-    const int green = values[i + 1];
-    const int blue = values[i + 2];
-    const int top = std::max(red, std::max(green, blue));
-    const int spread = top - std::min(red, std::min(green, blue));
-    const int lesser = top == green ? blue - red + 2 * spread : red - green + 4 * spread;
-    const int hue = ((top == red ? green - blue : lesser) * kReciprocals[spread][0] + 2048) >> 12;
-    const auto saturation = static_cast<float>((spread * kReciprocals[top][1] + 2048) >> 12);
-    for (size_t c = 0; c < 3; ++c) {
-      values[i + c] = settle<uint8_t>(static_cast<float>(top) * (1 - saturation * losses[hue & 255][c]));
-    }
+    const double plain = grey(values[i], values[i + 1], values[i + 2]);
+    for (double& value : values.subspan(i, 3)) value = blend(value, plain, factor);
   }
 }
 
@@ -243,9 +230,7 @@ TransformPtr adjust_contrast(std::string name, Interval factor) {
   return drawing_transform(std::move(name), [factor](Tensor image, Random& random) {
     require_rgb(image);
     return rewrite(std::move(image), [&]<class T>(std::span<T> values) {
-      std::conditional_t<kIsByte<T>, int64_t, double> total = 0;
-      for (size_t i = 0; i < values.size(); i += 3) total += grey(values[i], values[i + 1], values[i + 2]);
-      const T mean = settle<T>(static_cast<double>(total) * 3 / static_cast<double>(values.size()));
+      const T mean = settle<T>(static_cast<double>(sum_greys(values)) * 3 / static_cast<double>(values.size()));
       const Real<T> scale = factor.draw(random);
       map_levels(values, [&](Real<T> level) { return blend<T>(level, mean, scale); });
     });
@@ -255,13 +240,7 @@ TransformPtr adjust_contrast(std::string name, Interval factor) {
 TransformPtr adjust_saturation(std::string name, Interval factor) {
   return drawing_transform(std::move(name), [factor](Tensor image, Random& random) {
     require_rgb(image);
-    return rewrite(std::move(image), [&]<class T>(std::span<T> values) {
-      const Real<T> scale = factor.draw(random);
-      for (size_t i = 0; i < values.size(); i += 3) {
-        const Real<T> plain = grey(values[i], values[i + 1], values[i + 2]);
-        for (T& value : values.subspan(i, 3)) value = blend(value, plain, scale);
-      }
-    });
+    return rewrite(std::move(image), [&](auto values) { scale_saturation(values, factor.draw(random)); });
   });
 }
 
