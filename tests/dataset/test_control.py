@@ -210,4 +210,5 @@ def test_an_empty_image_file_can_be_skipped(tmp_path, decode):
     (tmp_path / "cat" / "a.png").touch()
     Image.new("RGB", (2, 2)).save(tmp_path / "cat" / "b.png")
     config.set_error_samples_mode(config.ErrorSamplesMode.SKIP)
-    assert sum(1 for _ in ds.ImageFolderDataset(tmp_path, decode=decode)) == 1
+    data = ds.ImageFolderDataset(tmp_path, decode=decode)
+    assert sum(1 for _ in (data if decode else data.map(ds.vision.Decode()))) == 1
