@@ -191,7 +191,7 @@ void special(const Call& call, TensorSpan outputs) {
     for (int64_t start = first; start < last; start += kTile) {
       const int64_t length = std::min(kTile, last - start);
       for (size_t i = 0; i < operands.size(); ++i) {
-        operands[i] = i < readers.size() ? readers[i].read(start, length, buffers[i].data()) : operands[i - 1];
+        operands[i] = i < readers.size() ? readers[i].read(start, length, buffers[i].data()) : operands[0];
       }
       loop(out.data() + start * size_of(out.dtype()), operands[0], operands[1], operands[2], length);
     }
