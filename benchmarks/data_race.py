@@ -1,8 +1,7 @@
 """Races Sorus's data pipelines against MindSpore's and PyTorch's DataLoader, and prints the rows a second.
 
 Contestants take turns of one epoch, on files that this program writes. A ratio is the median over rounds of Sorus's
-rate divided by the faster peer's. Then Sorus alone runs on ten times the rows, which should take no more memory,
-but for MNIST's files, which are held whole.
+rate divided by the faster peer's. Then Sorus alone runs on ten times the rows, which should take no more memory.
 """
 
 import argparse
@@ -97,14 +96,12 @@ def race(pipeline: str, frameworks: list[str], rounds: int) -> dict[str, Any]:
     with ExitStack() as cleanup:
         larger = start(["sorus"], pipeline, 10 * rows, cleanup)[0].figures["peak_mb"]
     result = {"rates": rates, "peak_mb": peaks, "peak_mb_at_ten_times": larger}
-    held = 9 * rows * 28 * 28 / 2**20 if pipeline == "mnist" else 0
-    result["met"] = larger - held <= FLAT_MEMORY * peaks["sorus"]
+    result["met"] = larger <= FLAT_MEMORY * peaks["sorus"]
     if rival := max(frameworks[1:], key=lambda name: median(rates[name]), default=None):
         ratio = median(ours / theirs for ours, theirs in zip(rates["sorus"], rates[rival], strict=True))
         result |= {"rival": rival, "ratio": ratio, "met": result["met"] and ratio >= target}
         print(f"  sorus: {ratio:.2f} times {rival}'s speed (the target is {target})")
-    note = f", of which {held:.0f} MB are the added files" if held else ""
-    print(f"  sorus: {larger:.0f} MB with ten times the rows{note}", flush=True)
+    print(f"  sorus: {larger:.0f} MB with ten times the rows", flush=True)
     return result
 
 

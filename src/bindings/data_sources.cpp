@@ -2,6 +2,7 @@
 
 #include "bindings/data.h"
 #include "bindings/data_gil.h"
+#include "data/slices.h"
 #include "data/table.h"
 
 namespace sorus::bindings {
@@ -59,6 +60,10 @@ void bind_data_sources(nb::module_& module) {
       });
   module.def("data_files", [](const nb::bytes& packed) {
     return Files{std::make_shared<const data::FileList>(std::string(packed.c_str(), packed.size()))};
+  });
+  module.def("data_read_fixed_records", [](const nb::bytes& path, uint64_t offset, int64_t size,
+                                           const std::vector<int64_t>& shape) {
+    return data::read_records({path.c_str(), path.size()}, offset, size, {shape.data(), shape.data() + shape.size()});
   });
   module.def("data_read_values", [](const nb::list& objects) {
     std::vector<data::Value> values;

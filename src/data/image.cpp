@@ -1,5 +1,6 @@
 #include "data/image.h"
 
+#include <atomic>
 #include <span>
 
 #include "base/error.h"
@@ -52,11 +53,42 @@ void standardise(std::span<float> values, size_t run, std::span<const float> mea
   }
 }
 
+/// A function of values that remembers the first table of bytes that it was given, as most rows bring the same one.
+class TableMemo {
+ public:
+  explicit TableMemo(std::function<Tensor(Tensor)> function) : function_(std::move(function)) {}
+  TableMemo(const TableMemo&) = delete;
+  TableMemo& operator=(const TableMemo&) = delete;
+  ~TableMemo() { delete known_.load(); }
+
+  Tensor operator()(Tensor values) {
+    const Entry* known = known_.load();
+    if (known != nullptr && known->from == values.id()) return known->result;
+    // A row's own values have one owner, while a picture keeps its table during the call.
+    if (known != nullptr || values.is_sole_owner() || values.storage()->exposed() || values.numel() > kLargestTable) {
+      return function_(std::move(values));
+    }
+    auto entry = std::make_unique<const Entry>(values.id(), function_(values));
+    Tensor result = entry->result;
+    if (known_.compare_exchange_strong(known, entry.get())) std::ignore = entry.release();
+    return result;
+  }
+
+ private:
+  static constexpr int64_t kLargestTable = int64_t{3} * 256;
+  struct Entry {
+    ValueId from;
+    Tensor result;
+  };
+  std::function<Tensor(Tensor)> function_;
+  std::atomic<const Entry*> known_{nullptr};
+};
+
 TransformPtr value_transform(std::string name, Picture::Axes axes, std::function<Tensor(Tensor)> function) {
-  return picture_transform(std::move(name),
-                           [axes, function = std::move(function)](Picture& picture, Random&, const Row&) {
-                             picture.change_values(axes, function);
-                           });
+  const std::function<Tensor(Tensor)> change =
+      [memo = std::make_shared<TableMemo>(std::move(function))](Tensor values) { return (*memo)(std::move(values)); };
+  return picture_transform(
+      std::move(name), [axes, change](Picture& picture, Random&, const Row&) { picture.change_values(axes, change); });
 }
 
 }  // namespace

@@ -26,11 +26,17 @@ Pixels view(const Tensor& image, int64_t frame, const Box& box) {
   return pixels;
 }
 
-Tensor identity_table(int64_t channels) {
+Tensor new_identity_table(int64_t channels) {
   Tensor table = Tensor::empty(DType::UInt8, {kByteValues, 1, channels});
   auto* entry = table.data<uint8_t>();
   for (int value = 0; value < kByteValues; ++value) entry = std::fill_n(entry, channels, static_cast<uint8_t>(value));
   return table;
+}
+
+/// The usual ones are shared, so that what a function made of one can be remembered.
+Tensor identity_table(int64_t channels) {
+  static const auto* usual = new std::array{new_identity_table(1), new_identity_table(3)};
+  return channels == 1 || channels == 3 ? (*usual)[channels / 2] : new_identity_table(channels);
 }
 
 template <class T, int64_t kChannels>
@@ -66,6 +72,7 @@ template <class T>
 void look_up_all(const Pixels& from, const T* table, T* to, bool transposed, bool mirrored, bool upside_down) {
   const auto [height, width] = from.size;
   const int64_t channels = from.channels;
+  transposed = transposed || channels == 1;  // then both orders are the same
   std::vector<T> by_channel(transposed ? 0 : channels * kByteValues);
   for (size_t i = 0; i < by_channel.size(); ++i) by_channel[i] = table[i % kByteValues * channels + i / kByteValues];
   for (int64_t y = 0; y < height; ++y) {

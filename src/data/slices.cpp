@@ -1,6 +1,7 @@
 #include "data/slices.h"
 
 #include "base/error.h"
+#include "io/file.h"
 
 namespace sorus::data {
 
@@ -22,6 +23,16 @@ Reader read_slices(std::vector<Tensor> columns) {
       const std::byte* first = column.data() + row.index * (column.bytes() / size);
       row.values.push_back(Tensor::copy_of(column.dtype(), subrange(column.shape(), 1, column.rank()), first));
     }
+  };
+  return {make_transform(std::move(read)), size};
+}
+
+Reader read_records(const std::string& path, uint64_t offset, int64_t size, const Dims& shape) {
+  auto read = [file = std::make_shared<const io::InputFile>(path), offset, size, shape](Row& row) {
+    require_index(row.index, size);
+    Tensor bytes = Tensor::empty(DType::UInt8, shape);
+    file->read({offset + row.index * bytes.bytes(), bytes.bytes()}, bytes.data());
+    row.values.push_back(std::move(bytes));
   };
   return {make_transform(std::move(read)), size};
 }

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from sorus.dataset import FashionMnistDataset, MnistDataset
+from sorus.dataset import FashionMnistDataset, MnistDataset, vision
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (7, 28, 28), np.uint8)
 LABELS = np.uint8([5, 0, 4, 1, 9, 2, 3])
@@ -72,3 +72,23 @@ def test_a_wrong_folder_says_what_was_expected(tmp_path):
     (folder / "train-labels-idx1-ubyte").unlink()
     with pytest.raises(RuntimeError, match="must hold train-labels-idx1-ubyte"):
         len(MnistDataset(folder))
+
+
+def test_a_large_file_is_read_from_disk_with_the_same_rows(tmp_path, monkeypatch):
+    pixels = np.random.default_rng(0).integers(0, 256, (14, 28, 28), np.uint8)
+    for stem, part in (("t10k", pixels[:2]), ("train", pixels[2:])):
+        for name, header, body in (
+            ("images-idx3", [2051, len(part), 28, 28], part),
+            ("labels-idx1", [2049, len(part)], part[:, 0, 0]),
+        ):
+            (tmp_path / f"{stem}-{name}-ubyte").write_bytes(np.array(header, ">u4").tobytes() + body.tobytes())
+    monkeypatch.setattr("sorus.dataset.engine._image_arrays._MOST_BYTES_HELD", 5000)
+    data = MnistDataset(tmp_path, shuffle=False)
+    scaled = data.map([vision.Rescale(0.5, 1), vision.Normalize([1], [2])]).batch(14)
+    images, labels = next(iter(scaled))
+    np.testing.assert_array_equal(images.asnumpy()[..., 0], pixels / 4)
+    assert labels.tolist() == pixels[:, 0, 0].tolist()
+
+    (tmp_path / "train-images-idx3-ubyte").write_bytes(b"")
+    with pytest.raises(RuntimeError, match="train-images"):
+        list(data)

@@ -1,4 +1,4 @@
-"""Datasets of small images that are held in memory."""
+"""Datasets of small images that lie together in a few files."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from sorus.dataset._checks import flag
 from sorus.dataset.engine._tables import (
+    Blocks,
     Count,
     Path,
     Table,
@@ -23,15 +24,18 @@ from sorus.dataset.engine._tables import (
 from sorus.dataset.engine.shuffling import Shuffle
 
 _USAGES = ("train", "test", "all")
+_MOST_BYTES_HELD = 64 << 20
 _IDX_TYPES = {"ubyte": (0x800, "u1"), "int": (0xC00, ">u4")}
 
 
 def _content(path: str) -> np.ndarray:
-    """The bytes of a file, unpacked if it is gzipped, whatever its name."""
+    """The bytes of a file, unpacked if it is gzipped, whatever its name. A large one is only mapped."""
     import gzip
     import zlib
 
-    content = np.fromfile(path, np.uint8)
+    content = (
+        np.memmap(path, np.uint8, "r") if os.path.getsize(path) > _MOST_BYTES_HELD else np.fromfile(path, np.uint8)
+    )
     if content[:3].tobytes() != b"\x1f\x8b\x08":
         return content
     try:
@@ -76,11 +80,15 @@ def _is_pickle(path: str) -> bool:
         return file.read(3) in (b"\x80\x02}", b"\x80\x03}", b"\x80\x04\x95", b"\x80\x05\x95")
 
 
-def _joined(parts: Sequence[np.ndarray], dtype: type) -> np.ndarray:
-    """The rows of all `parts`, row-major."""
+def _alike(parts: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
     if len({part.shape[1:] for part in parts}) > 1:
         raise RuntimeError(f"The files must agree in the shape of a row, but hold {[part.shape for part in parts]}.")
-    if len(parts) == 1:
+    return parts
+
+
+def _joined(parts: Sequence[np.ndarray], dtype: type) -> np.ndarray:
+    """The rows of all `parts`, row-major."""
+    if len(_alike(parts)) == 1:
         return np.ascontiguousarray(parts[0], dtype)
     joined: np.ndarray = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype)
     return np.concatenate(parts, out=joined, casting="unsafe")
@@ -114,7 +122,7 @@ class _IdxDataset(TableDataset):
         names = (f"{stem}{joint}idx{rank}-{element}{ending}" for ending in ("", ".gz") for joint in "-.")
         return next(filter(os.path.isfile, (os.path.join(self.dataset_dir, name) for name in names)), None)
 
-    def _pairs(self, stems: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def _pairs(self, stems: Sequence[str]) -> tuple[Blocks, np.ndarray]:
         images, labels = [], []
         for stem in stems:
             image_file, label_file = (
@@ -135,7 +143,7 @@ class _IdxDataset(TableDataset):
         if not images:
             expected = " or ".join(f"{stem}-images-idx3-ubyte" for stem in stems)
             raise self._lacks(f"{expected}, and the labels that go with it, plain or gzipped")
-        return _joined(images, np.uint8), _joined(labels, np.uint32)
+        return Blocks(_alike(images)), np.array(_joined(labels, np.uint32))
 
 
 class _MnistLayout(_SplitDataset, _IdxDataset):
@@ -193,7 +201,8 @@ class QMnistDataset(_IdxDataset):
         stems = {"train": ["qmnist-train"], "nist": ["xnist"], "all": ["qmnist-test", "qmnist-train", "xnist"]}
         images, labels = self._pairs(stems.get(self.usage, ["qmnist-test"]))
         rows = {"test10k": slice(10_000), "test50k": slice(10_000, None)}.get(self.usage, slice(None))
-        return Table([images[rows], labels[rows, 0] if self.compat else labels[rows]])
+        pixels = images if rows == slice(None) else np.array(images.arrays[0][rows])
+        return Table([pixels, labels[rows, 0] if self.compat else labels[rows]])
 
 
 class _CifarDataset(_SplitDataset):

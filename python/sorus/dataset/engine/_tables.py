@@ -37,8 +37,28 @@ class Files:
         return len(self.paths)
 
 
+@dataclass(frozen=True)
+class Blocks:
+    """A column of the rows of several arrays. One that maps the end of a file is read from there, row by row."""
+
+    arrays: Sequence[np.ndarray]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.arrays))
+
+    def step(self) -> _core.DataStep:
+        readers = []
+        for rows in self.arrays:
+            if isinstance(rows, np.memmap) and (path := rows.filename):
+                offset = os.path.getsize(path) - rows.nbytes
+                readers.append(_core.data_read_fixed_records(os.fsencode(path), offset, len(rows), rows.shape[1:]))
+            else:
+                readers.append(_core.data_read_slices([np.ascontiguousarray(rows)]))
+        return _core.data_read_in_turn(readers).step
+
+
 # An array or a list has a value for each row. A function gives it from the row's index.
-Column = Files | np.ndarray | list[Any] | Callable[[int], Any]
+Column = Files | Blocks | np.ndarray | list[Any] | Callable[[int], Any]
 
 
 @dataclass(frozen=True)
@@ -103,6 +123,8 @@ class TableDataset(MappableDataset):
                 files[position] = _core.data_files(os.fsencode("\0".join([*column.paths, ""])))
                 decrypting = self._decrypting(column, name)
                 steps.append(files[position].blamed_for(decrypting) if decrypting else files[position].read())
+            elif isinstance(column, Blocks):
+                steps.append(column.step())
             elif isinstance(column, np.ndarray):
                 steps.append(_core.data_read_slices([np.ascontiguousarray(column)]).step)
                 labels = column if name in _CLASS_COLUMNS and column.ndim == 1 else labels
