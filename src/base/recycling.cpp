@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <new>
@@ -55,6 +56,31 @@ struct Closer {
   return true;
 }
 
+/// Full lists on their way from a thread that only frees, such as a pipeline's last, to one that only takes. Without
+/// them the two would contend for a lock in malloc. There is no lock here either, so none can be held after a fork.
+constexpr size_t kLargestPassedOn = 1024;
+constinit std::array<std::array<std::atomic<FreeBlock*>, 8>, kLargestPassedOn / kGrain> passed_on{};
+
+[[gnu::noinline]] bool pass_on(FreeBlock*& list, size_t size) {
+  if (size > kLargestPassedOn || list == nullptr) return false;
+  for (auto& slot : passed_on[size / kGrain - 1]) {
+    FreeBlock* empty = nullptr;
+    if (slot.load(std::memory_order_relaxed) != nullptr || !slot.compare_exchange_strong(empty, list)) continue;
+    list = nullptr;
+    return true;
+  }
+  return false;
+}
+
+[[gnu::noinline]] bool take_over(FreeBlock*& list, size_t size) {
+  if (size > kLargestPassedOn) return false;
+  for (auto& slot : passed_on[size / kGrain - 1]) {
+    if (slot.load(std::memory_order_relaxed) != nullptr && open_lists()) list = slot.exchange(nullptr);
+    if (list != nullptr) return true;
+  }
+  return false;
+}
+
 size_t block_size(size_t bytes) { return (std::max(bytes, kGrain) + kGrain - 1) / kGrain * kGrain; }
 size_t bytes_from(const FreeBlock* first) { return first != nullptr ? first->list_bytes : 0; }
 
@@ -63,7 +89,8 @@ size_t bytes_from(const FreeBlock* first) { return first != nullptr ? first->lis
 void* take_block(size_t bytes) noexcept {
   const size_t size = block_size(bytes);
   if (size <= kLargestRecycled) {
-    if (FreeBlock*& first = lists.first(size); first != nullptr) return std::exchange(first, first->next);
+    FreeBlock*& first = lists.first(size);
+    if (first != nullptr || take_over(first, size)) return std::exchange(first, first->next);
   }
   return size % kCacheLine == 0 ? std::aligned_alloc(kCacheLine, size) : std::malloc(size);
 }
@@ -72,7 +99,8 @@ void return_block(void* block, size_t bytes) noexcept {
   const size_t size = block_size(bytes);
   if (block != nullptr && size <= kLargestRecycled) {
     FreeBlock*& first = lists.first(size);
-    const size_t list_bytes = bytes_from(first) + size;
+    size_t list_bytes = bytes_from(first) + size;
+    if (list_bytes > kLimit && pass_on(first, size)) list_bytes = size;
     if (list_bytes <= kLimit && (first != nullptr || lists.state == FreeLists::State::Open || open_lists())) {
       first = new (block) FreeBlock{first, list_bytes};
       return;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Small blocks of memory. Each thread keeps a bounded number of those that it frees, whoever took them, and gives them
-// back to the system when it ends. Nothing is shared, so there is no lock to wait for, or to find held after a fork.
+// back to the system when it ends. A bounded number more wait for any thread that runs out.
 
 #include <cstddef>
 

@@ -27,7 +27,7 @@ bool Channel::is_filled_to(size_t divisor) const {
 bool Channel::offer(Row row) {
   const size_t bytes = bytes_of(row, kSlotBytes / 4);
   std::unique_lock lock(mutex_);
-  entries_.push_back({std::move(row), bytes});
+  arriving_.push_back({std::move(row), bytes});
   weight_ += weight_of(bytes);
   bytes_ += bytes;
   const bool has_room = !is_filled_to(1);
@@ -69,11 +69,16 @@ void Channel::fill(const std::function<void()>& producer) {
 
 std::optional<Row> Channel::try_pop() {
   std::unique_lock lock(mutex_);
-  if (entries_.empty()) return std::nullopt;
-  std::optional<Row> row = std::move(entries_.front().row);
-  weight_ -= weight_of(entries_.front().bytes);
-  bytes_ -= entries_.front().bytes;
-  entries_.pop_front();
+  if (is_empty()) return std::nullopt;
+  if (next_ == leaving_.size()) {
+    leaving_.clear();
+    leaving_.swap(arriving_);
+    next_ = 0;
+  }
+  Entry& entry = leaving_[next_++];
+  std::optional<Row> row = std::move(entry.row);
+  weight_ -= weight_of(entry.bytes);
+  bytes_ -= entry.bytes;
   if (writer_waits_ && !is_filled_to(2)) {
     writer_waits_ = false;
     lock.unlock();
@@ -84,7 +89,7 @@ std::optional<Row> Channel::try_pop() {
 
 bool Channel::wait_for_row(std::chrono::milliseconds time) {
   std::unique_lock lock(mutex_);
-  const auto is_ready = [&] { return finished_ || !entries_.empty(); };
+  const auto is_ready = [&] { return finished_ || !is_empty(); };
   if (is_ready() || time.count() == 0) return is_ready();
   if (reader_ == Appetite::Busy) reader_ = Appetite::Patient;
   readable_.wait_for(lock, this_thread_stop(), kPatience, [&] { return finished_ || is_filled_to(2); });
@@ -101,7 +106,7 @@ std::optional<Row> Channel::pop() {
     if (auto row = try_pop()) return row;
     if (!wait_for_row(std::chrono::minutes(1))) continue;
     const std::lock_guard lock(mutex_);
-    if (!finished_ || !entries_.empty()) continue;
+    if (!finished_ || !is_empty()) continue;
     if (error_) std::rethrow_exception(error_);
     return std::nullopt;
   }

@@ -2,11 +2,11 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <deque>
 #include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "data/row.h"
 
@@ -43,12 +43,16 @@ class Channel {
     size_t bytes;
   };
   bool is_filled_to(size_t divisor) const;
+  bool is_empty() const { return weight_ == 0; }
 
   const size_t capacity_;
   std::mutex mutex_;
   std::condition_variable_any readable_;
   std::condition_variable_any writable_;
-  std::deque<Entry> entries_;
+  // Two vectors that swap, since a deque would allocate on one thread and free on the other every few rows.
+  std::vector<Entry> arriving_;
+  std::vector<Entry> leaving_;
+  size_t next_ = 0;  // in `leaving_`
   size_t weight_ = 0;
   size_t bytes_ = 0;
   enum class Appetite : uint8_t { Busy, Patient, Starving } reader_ = Appetite::Busy;
