@@ -12,8 +12,23 @@ from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import choice, flag, rank_error, real_number, whole_number
 from sorus.nn.cell import Cell
+from sorus.nn.layer.conv import not_a_member
+from sorus.ops._arguments import require_tensor
+from sorus.ops._windows import channels_first, channels_last
+from sorus.ops.normalization import lrn, moments
+from sorus.ops.writes import assign
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm"]
+__all__ = [
+    "LRN", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GlobalBatchNorm", "GroupNorm", "InstanceNorm1d",
+    "InstanceNorm2d", "InstanceNorm3d", "LayerNorm", "SyncBatchNorm",
+]  # fmt: skip
+
+
+def _describe_statistics(layer: "_BatchNorm | _InstanceNorm", momentum: float) -> str:
+    return (
+        f"num_features={layer.num_features}, eps={layer.eps}, momentum={momentum}, gamma={layer.gamma}, "
+        f"beta={layer.beta}, moving_mean={layer.moving_mean}, moving_variance={layer.moving_variance}"
+    )
 
 
 class _BatchNorm(Cell):
@@ -39,10 +54,12 @@ class _BatchNorm(Cell):
         self.eps = real_number(eps, "eps", "[0, inf)")
         # As in MindSpore, the attribute weighs the new statistics although the argument weighs the old.
         self.momentum = 1.0 - real_number(momentum, "momentum", "[0, 1]")
-        self.format = choice(data_format, "data_format", ("NCHW",))
+        self.format = choice(data_format, "data_format", ("NCHW", "NHWC"))
         if use_batch_statistics is not None:
             flag(use_batch_statistics, "use_batch_statistics")
         self.use_batch_statistics = use_batch_statistics
+        self.gamma_init, self.beta_init = not_a_member(gamma_init), not_a_member(beta_init)
+        self.moving_mean_init, self.moving_var_init = not_a_member(moving_mean_init), not_a_member(moving_var_init)
         self.moving_mean = Parameter(initializer(moving_mean_init, num_features, dtype), "mean", False)
         self.moving_variance = Parameter(initializer(moving_var_init, num_features, dtype), "variance", False)
         self.gamma = Parameter(initializer(gamma_init, num_features, dtype), "gamma", flag(affine, "affine"))
@@ -52,15 +69,16 @@ class _BatchNorm(Cell):
         if isinstance(x, Tensor) and x.ndim not in self._ranks:
             raise rank_error(x.shape, self._layout)
         training = bool(self.training) if self.use_batch_statistics is None else self.use_batch_statistics
-        return _core.batch_norm(
+        last = self.format == "NHWC"
+        if last:
+            x = channels_first(require_tensor(x, "x"))
+        x = _core.batch_norm(
             x, self.gamma, self.beta, self.moving_mean, self.moving_variance, training, self.momentum, self.eps
         )
+        return channels_last(x) if last else x
 
     def extend_repr(self) -> str:
-        return (
-            f"num_features={self.num_features}, eps={self.eps}, momentum={1.0 - self.momentum}, gamma={self.gamma}, "
-            f"beta={self.beta}, moving_mean={self.moving_mean}, moving_variance={self.moving_variance}"
-        )
+        return _describe_statistics(self, 1.0 - self.momentum)
 
 
 class BatchNorm1d(_BatchNorm):
@@ -104,6 +122,114 @@ class BatchNorm3d(Cell):
         if isinstance(x, Tensor) and x.ndim != 5:
             raise rank_error(x.shape, "(batch, channels, depth, height, width)")
         return _core.reshape(self.bn2d(_core.flatten(x, 2, 3)), x.shape)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """`BatchNorm2d` by the statistics of all processes. There is one, so `process_groups` can hold only rank 0."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        moving_mean_init: Any = "zeros",
+        moving_var_init: Any = "ones",
+        use_batch_statistics: bool | None = None,
+        process_groups: list[list[int]] | None = None,
+        dtype: Type = float32,
+    ) -> None:
+        inits = (gamma_init, beta_init, moving_mean_init, moving_var_init)
+        super().__init__(num_features, eps, momentum, affine, *inits, use_batch_statistics, "NCHW", dtype)
+        if not (process_groups is None or isinstance(process_groups, list)):
+            raise error(TypeError, f"the 'process_groups' must be a list of lists, but got {process_groups!r}.")
+        if process_groups not in (None, [], [[0]]):
+            raise error(ValueError, f"only the rank 0 exists, but the 'process_groups' are {process_groups}.")
+        self.process_groups = process_groups
+
+
+class GlobalBatchNorm(SyncBatchNorm):
+    """The older `SyncBatchNorm`, whose groups hold up to `device_num_each_group` processes."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        moving_mean_init: Any = "zeros",
+        moving_var_init: Any = "ones",
+        use_batch_statistics: bool | None = None,
+        device_num_each_group: int = 2,
+    ) -> None:
+        inits = (gamma_init, beta_init, moving_mean_init, moving_var_init)
+        super().__init__(num_features, eps, momentum, affine, *inits, use_batch_statistics)
+        self.group_device_num = whole_number(device_num_each_group, "device_num_each_group")
+
+
+class _InstanceNorm(Cell):
+    _layout: tuple[str, ...]
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        self.num_features = whole_number(num_features, "num_features")
+        self.eps = real_number(eps, "eps", "[0, inf)")
+        self.momentum = real_number(momentum, "momentum", "[0, 1]")
+        self.moving_mean = Parameter(initializer("zeros", num_features, dtype), "mean", False)
+        self.moving_variance = Parameter(initializer("ones", num_features, dtype), "variance", False)
+        self.gamma = Parameter(initializer(gamma_init, num_features, dtype), "gamma", flag(affine, "affine"))
+        self.beta = Parameter(initializer(beta_init, num_features, dtype), "beta", affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        if require_tensor(x, "x").ndim != 2 + len(self._layout) or x.shape[1] != self.num_features:
+            raise rank_error(x.shape, f"(batch, {self.num_features}, {', '.join(self._layout)})")
+        if self.training and x.size:
+            self._track(x)
+        return _core.group_norm(x, self.gamma, self.beta, self.num_features, self.eps)
+
+    def _track(self, x: Tensor) -> None:
+        mean, variance = moments(x, tuple(range(2, x.ndim)))
+        count = x.size // mean.size
+        for moving, new in ((self.moving_mean, mean), (self.moving_variance, variance * (count / max(count - 1, 1)))):
+            average = _core.reshape(_core.mean(new, 0, False), moving.shape)
+            assign(moving, _core.cast(moving + (average - moving) * self.momentum, moving.dtype))
+
+    def extend_repr(self) -> str:
+        return _describe_statistics(self, self.momentum)
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """`InstanceNorm2d` over one spatial axis."""
+
+    _layout = ("length",)
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Normalises each channel of each image by its own statistics, in either mode.
+
+    Training keeps their moving averages, in which `momentum` is the weight of the new value.
+    """
+
+    _layout = ("height", "width")
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """`InstanceNorm2d` over three spatial axes."""
+
+    _layout = ("depth", "height", "width")
 
 
 class GroupNorm(Cell):
@@ -175,6 +301,27 @@ class LayerNorm(Cell):
             f"normalized_shape={self.normalized_shape}, begin_norm_axis={self.begin_norm_axis}, "
             f"begin_params_axis={self.begin_params_axis}, gamma{self.gamma}, beta={self.beta}"
         )
+
+
+class LRN(Cell):
+    """`ops.lrn` as a layer."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: str = "ACROSS_CHANNELS",
+    ) -> None:
+        super().__init__()
+        self.depth_radius = whole_number(depth_radius, "depth_radius", 0)
+        self.bias, self.alpha = real_number(bias, "bias"), real_number(alpha, "alpha")
+        self.beta = real_number(beta, "beta")
+        self.norm_region = choice(norm_region, "norm_region", ("ACROSS_CHANNELS",))
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)
 
 
 __getattr__ = missing_names(__name__)
