@@ -5,11 +5,12 @@ __version__ = "2.10.0"
 
 from typing import TYPE_CHECKING
 
-from sorus import _compat, common, context, nn, ops
+from sorus import _compat, common, context, nn, ops, train
 from sorus._graph.explain import explain as explain
 from sorus._graph.jit import JitConfig as JitConfig
 from sorus._graph.jit import jit as jit
 from sorus._graph.jit import ms_function as ms_function
+from sorus._graph.markers import enable_dynamic as enable_dynamic
 from sorus._graph.markers import jit_class as jit_class
 from sorus._graph.markers import lazy_inline as lazy_inline
 from sorus._graph.markers import mutable as mutable
@@ -34,8 +35,12 @@ from sorus.context import GRAPH_MODE as GRAPH_MODE
 from sorus.context import LAX as LAX
 from sorus.context import PYNATIVE_MODE as PYNATIVE_MODE
 from sorus.context import STRICT as STRICT
+from sorus.context import ParallelMode as ParallelMode
+from sorus.context import get_auto_parallel_context as get_auto_parallel_context
 from sorus.context import get_context as get_context
 from sorus.context import get_current_device as get_current_device
+from sorus.context import reset_auto_parallel_context as reset_auto_parallel_context
+from sorus.context import set_auto_parallel_context as set_auto_parallel_context
 from sorus.context import set_context as set_context
 from sorus.context import set_device as set_device
 from sorus.ops.higher_order import constexpr as constexpr
@@ -51,5 +56,7 @@ if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a com
         "get_current_device", "get_grad", "grad", "jit", "jit_class", "lazy_inline", "load_checkpoint",
         "load_param_into_net", "ms_class", "ms_function", "mutable", "nn", "no_inline", "ops", "save_checkpoint",
         "set_context", "set_device", "value_and_grad", "jacfwd", "jacrev", "jvp", "vjp", "vmap",
+        "ParallelMode", "enable_dynamic", "get_auto_parallel_context", "reset_auto_parallel_context",
+        "set_auto_parallel_context",
     ]  # fmt: skip
-__getattr__ = _compat.missing.missing_names(__name__)
+__getattr__ = _compat.missing.missing_names(__name__, {**train._LAZY})

@@ -10,6 +10,17 @@ _PRIMITIVE_FAMILIES = (
     "_inner", "_sequence", "array", "control", "debug", "image", "inner", "math", "nn", "other", "random",
     "sparse", "spectral",
 )  # fmt: skip
+_OPTIMIZER_FILES = (
+    "ada_grad", "adadelta", "adafactor", "adam", "adamax", "asgd", "ftrl", "lamb", "lazyadam", "momentum", "optimizer",
+    "proximal_ada_grad", "rmsprop", "rprop", "sgd",
+)  # fmt: skip
+_EXPERIMENTAL_OPTIMIZER_FILES = (
+    "adadelta", "adagrad", "adamax", "adamw", "asgd", "nadam", "radam", "rmsprop", "rprop",
+)  # fmt: skip
+_CALLBACK_FILES = (
+    "backup_and_restore", "early_stop", "history", "lambda_callback", "loss_monitor", "lr_scheduler_callback",
+    "on_request_exit", "reduce_lr_on_plateau", "time_monitor",
+)  # fmt: skip
 _OPS = ("sorus.ops",)
 _INTERIOR = ("sorus._compat.interior",)
 _DTYPE_KINDS = ("sorus._compat.dtype_kinds",)
@@ -23,12 +34,14 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus._c_expression": _INTERIOR,
     "sorus._c_expression.typing": _DTYPE_KINDS,
     "sorus._extends": _INTERIOR,
+    "sorus.boost.grad_accumulation": ("sorus.boost",),
     "sorus.common": _INTERIOR,
     "sorus.common._stub_tensor": _INTERIOR,
     "sorus.common.dtype": _DTYPE_KINDS,
     "sorus.common.seed": _INTERIOR,
     "sorus.common.tensor": _INTERIOR,
     "sorus.common.api": ("sorus._compat.executor", "sorus.autodiff", "sorus"),
+    "sorus.communication._comm_helper": ("sorus.communication.management",),
     "sorus.dataset.core": (),
     "sorus.dataset.core.config": ("sorus.dataset.config",),
     "sorus.dataset.engine": ("sorus.dataset",),
@@ -40,6 +53,11 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.dataset.transforms.vision": _VISION,
     "sorus.dataset.vision.transforms": _VISION,
     "sorus.dataset.vision.utils": _VISION,
+    **{
+        f"sorus.device_context.{device}.op_{part}": (f"sorus.device_context.{device}",)
+        for device, parts in (("cpu", "tuning"), ("gpu", "precision tuning"), ("ascend", "debug precision tuning"))
+        for part in parts.split()
+    },
     "sorus.mindrecord.tools": (),
     **{
         f"sorus.mindrecord.tools.{kind}_to_mr": ("sorus.mindrecord.converters",)
@@ -56,11 +74,15 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.layer.pooling": _NN,
     "sorus.nn.layer.rnn_cells": _NN,
     "sorus.nn.layer.rnns": _NN,
-    "sorus.nn.loss.loss": _NN,
-    "sorus.nn.optim.adam": _NN,
-    "sorus.nn.optim.momentum": _NN,
-    "sorus.nn.optim.optimizer": _NN,
-    "sorus.nn.optim.sgd": _NN,
+    "sorus.nn.layer.timedistributed": _NN,
+    "sorus.nn.layer.transformer": _NN,
+    "sorus.nn.loss.loss": ("sorus.nn.loss.base", *_NN),
+    **{f"sorus.nn.optim.{part}": _NN for part in _OPTIMIZER_FILES},
+    **{f"sorus.experimental.optim.{part}": ("sorus.experimental.optim",) for part in _EXPERIMENTAL_OPTIMIZER_FILES},
+    **{f"sorus.mint.optim.{part}": ("sorus.mint.optim",) for part in ("adam", "adamw", "fused_adamw", "sgd")},
+    "sorus.nn.sparse": ("sorus.nn.layer.math",),
+    "sorus.nn.sparse.sparse": ("sorus.nn.layer.math",),
+    "sorus.nn.utils.init": ("sorus.nn.utils",),
     "sorus.nn.wrap.cell_wrapper": ("sorus.nn.wrap",),
     **{f"sorus.numpy.{part}": ("sorus.numpy",) for part in ("array_creations", "array_ops", "logic_ops", "math_ops")},
     "sorus.hal": ("sorus.runtime",),
@@ -92,6 +114,9 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.scipy.optimize.line_search": ("sorus.scipy.optimize",),
     "sorus.scipy.optimize.linear_sum_assignment": ("sorus.scipy.optimize",),
     "sorus.scipy.optimize.minimize": ("sorus.scipy.optimize",),
+    "sorus.train._utils": ("sorus.train.callback._checkpoint",),
+    **{f"sorus.train.callback._{part}": ("sorus.train.callback",) for part in _CALLBACK_FILES},
+    "sorus.train.model": ("sorus.context",),
     "sorus.version": ("sorus._compat.version",),
 }
 

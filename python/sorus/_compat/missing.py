@@ -1,8 +1,9 @@
 """Errors that tell a name which Sorus lacks from a name which MindSpore lacks too."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from importlib import import_module
 from opcode import opmap
 from types import FrameType, ModuleType
 from typing import Any, NoReturn
@@ -31,19 +32,25 @@ def gathered_names(namespace: dict[str, Any]) -> list[str]:
     ]
 
 
-def missing_names(module_name: str) -> Callable[[str], Any]:
+def missing_names(module_name: str, lazy: Mapping[str, str] | None = None) -> Callable[[str], Any]:
     """Gives the `__getattr__` of a module that mirrors a MindSpore namespace, to be assigned on its last line.
 
     It imports submodules on first use, serves the module's row of `LEGACY_PATHS`, and explains every other name. The
-    module's classes that class_names.txt lists are made to explain their missing members too.
+    module's classes that class_names.txt lists are made to explain their missing members too. `lazy` lists, for each
+    of some other modules, the names that this one takes from it on first use, separated by spaces.
     """
     namespace = vars(sys.modules[module_name])
+    homes = {name: home for home, names in (lazy or {}).items() for name in names.split()}
+    if homes:
+        namespace["__dir__"] = lambda: sorted({*namespace, *homes})
     for class_name, members in catalogue.class_members(module_name).items():
         if class_name in namespace:
             explain_missing_members(namespace[class_name], members)
 
     def module_getattr(name: str) -> Any:
         __tracebackhide__ = True
+        if name in homes:
+            return namespace.setdefault(name, getattr(import_module(homes[name]), name))
         usual = f"module '{module_name}' has no attribute '{name}'"
         if (name.startswith("__") and name not in namespace.get("__all__", ())) or not name.isidentifier():
             raise AttributeError(usual)

@@ -1,8 +1,28 @@
-"""Training: saving and loading checkpoints."""
+"""Training: `Model`, callbacks, metrics and checkpoints. All but checkpoints load on first use."""
 
 from sorus._compat.missing import missing_names
-from sorus.train.serialization import load_checkpoint, load_param_into_net, save_checkpoint
+from sorus.train.serialization import load_checkpoint as load_checkpoint
+from sorus.train.serialization import load_param_into_net as load_param_into_net
+from sorus.train.serialization import save_checkpoint as save_checkpoint
+
+# The top level offers these too.
+_LAZY = {
+    "sorus.train.amp": "build_train_network",
+    "sorus.train.callback": """BackupAndRestore Callback CheckpointConfig EarlyStopping History LambdaCallback
+        LearningRateScheduler LossMonitor ModelCheckpoint OnRequestExit ReduceLROnPlateau RunContext SummaryCollector
+        SummaryLandscape TimeMonitor""",
+    "sorus.train.dataset_helper": "DatasetHelper connect_network_with_dataset data_sink",
+    "sorus.train.loss_scale_manager": "DynamicLossScaleManager FixedLossScaleManager LossScaleManager",
+    "sorus.train.metrics": """Accuracy BleuScore ConfusionMatrix ConfusionMatrixMetric CosineSimilarity Dice F1 Fbeta
+        HausdorffDistance Loss MAE MSE MeanSurfaceDistance Metric OcclusionSensitivity Perplexity Precision ROC Recall
+        RootMeanSquareDistance Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy auc
+        get_metric_fn names rearrange_inputs""",
+    "sorus.train.model": "Model",
+    "sorus.train.serialization": "async_ckpt_thread_status",
+    "sorus.train.summary": "SummaryRecord",
+}
 
 __all__ = ["load_checkpoint", "load_param_into_net", "save_checkpoint"]
+__all__ += " ".join(_LAZY.values()).split()
 
-__getattr__ = missing_names(__name__)
+__getattr__ = missing_names(__name__, _LAZY)

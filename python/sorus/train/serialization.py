@@ -1,9 +1,10 @@
 """Saving and loading checkpoints in MindSpore's .ckpt format."""
 
 import errno
+import functools
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,11 @@ from sorus._errors import error
 from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
 from sorus.nn.cell import Cell
+from sorus.train import _background
 from sorus.train._loading import check_net, load_into_net
 
-__all__ = ["load_checkpoint", "load_param_into_net", "save_checkpoint"]
+__all__ = ["async_ckpt_thread_status", "load_checkpoint", "load_param_into_net", "save_checkpoint"]
 
-_SUFFIX = ".ckpt"
 _Choice = Callable[[str], bool]
 _Prefixes = str | list[str] | tuple[str, ...]
 
@@ -36,14 +37,44 @@ def save_checkpoint(
     format: str = "ckpt",
     **kwargs: Any,
 ) -> None:
-    """Writes a checkpoint, adding ".ckpt" to a name that lacks it. A save that fails leaves the old file whole.
+    """Writes a checkpoint, adding the `format` as a suffix if need be. A save that fails leaves the old file whole.
 
     `save_obj` is a Cell, a list of Parameters or of `{"name": ..., "data": ...}` dicts, or a dict of values by name.
     `choice_func` picks the names to save from it. `append_dict` adds numbers, strings and tensors, such as the epoch.
     `crc_check` appends a checksum. `integrated_save` makes no difference, as no parameter is split across devices.
+    With `async_save`, a thread writes the values as they are now.
     """
-    _refuse(async_save=bool(async_save), enc_key=enc_key is not None, **dict.fromkeys(kwargs, True))
-    _check_format(format)
+    check_save_options(async_save, enc_key, crc_check, format, kwargs)
+    write = prepare_save(save_obj, ckpt_file_name, append_dict, choice_func, crc_check, format, bool(async_save))
+    _background.run(write, bool(async_save))
+
+
+def async_ckpt_thread_status() -> bool:
+    """Whether a checkpoint is being written in the background."""
+    return _background.is_busy()
+
+
+def check_save_options(
+    async_save: object, enc_key: object, crc_check: bool, format: str, others: Iterable[str]
+) -> None:
+    """Raises for the options of `save_checkpoint` that are wrong, or cannot be honoured."""
+    if not isinstance(async_save, bool) and async_save not in ("thread", "process"):
+        kind = ValueError if isinstance(async_save, str) else TypeError
+        raise error(kind, f"the 'async_save' must be a bool, 'thread' or 'process', but got {async_save!r}.")
+    _refuse(enc_key=enc_key is not None, **dict.fromkeys(others, True))
+    _check_format(format, crc_check)
+
+
+def prepare_save(
+    save_obj: object,
+    ckpt_file_name: object,
+    append_dict: dict[str, Any] | None,
+    choice_func: _Choice | None,
+    crc_check: bool,
+    format: str,
+    copies: bool,
+) -> Callable[[], None]:
+    """Gives a function that writes the values. With `copies`, they may change before it is called."""
     path = _file_name(ckpt_file_name)
     if os.path.isdir(path):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
@@ -58,7 +89,14 @@ def save_checkpoint(
             chosen[name] = value
     chosen.update((_checked_name(name), value) for name, value in (append_dict or {}).items())
     values = {name: _storable(name, value) for name, value in chosen.items()}
-    _core.save_checkpoint(path if path.endswith(_SUFFIX) else path + _SUFFIX, values, bool(crc_check))
+    if copies:
+        values = {name: value if isinstance(value, str) else _core.copy(value) for name, value in values.items()}
+    path = f"{path.removesuffix('.' + format)}.{format}"
+    if format == "ckpt":
+        return functools.partial(_core.save_checkpoint, path, values, bool(crc_check))
+    from sorus.train import _safetensors
+
+    return functools.partial(_safetensors.write, path, values)
 
 
 def load_checkpoint(
@@ -80,28 +118,36 @@ def load_checkpoint(
     `crc_check` verifies the file's checksum first.
     """
     _refuse(dec_key=dec_key is not None, remove_redundancy=remove_redundancy)
-    _check_format(format)
+    _check_format(format, crc_check)
     path = _file_name(ckpt_file_name)
-    if not path.endswith(_SUFFIX):
-        raise error(ValueError, f"the name of a checkpoint file must end with '{_SUFFIX}', but got '{path}'.")
+    if not path.endswith(f".{format}"):
+        hint = " Pass format='safetensors'." if path.endswith(".safetensors") else ""
+        raise error(ValueError, f"the name of a checkpoint file must end with '.{format}', but got '{path}'.{hint}")
     if net is not None:
         check_net(net)
     wanted = _checked_prefixes("specify_prefix", specify_prefix) or ("",)
     unwanted = _checked_prefixes("filter_prefix", filter_prefix)
     is_chosen = _checked_choice(choice_func)
 
-    reader = _open(path, crc_check)
-    positions = {name: position for position, name in enumerate(reader.names())}
+    _background.wait()
+    readers: Mapping[str, Callable[[], Tensor | str]]
+    if format == "ckpt":
+        reader = _open(path, crc_check)
+        readers = {name: functools.partial(reader.read, position) for position, name in enumerate(reader.names())}
+    else:
+        from sorus.train import _safetensors
+
+        readers = _safetensors.readers(path)
     values = {
-        name: _loaded(name, reader.read(position))
-        for name, position in positions.items()
+        name: _loaded(name, read())
+        for name, read in readers.items()
         if name.startswith(wanted) and not name.startswith(unwanted) and is_chosen(name)
     }
     if not values:
         raise error(
             ValueError,
-            f"'specify_prefix', 'filter_prefix' and 'choice_func' leave none of the {len(positions)} names in "
-            f"'{path}', of which the first is '{next(iter(positions))}'.",
+            f"'specify_prefix', 'filter_prefix' and 'choice_func' leave none of the {len(readers)} names in "
+            f"'{path}', of which the first is '{next(iter(readers))}'.",
         )
     if net is not None:
         load_into_net(net, values, strict_load)
@@ -135,10 +181,10 @@ def _refuse(**is_requested: bool) -> None:
             raise error(NotImplementedError, f"Sorus does not support the option '{option}' yet.")
 
 
-def _check_format(format: str) -> None:
-    if format == "safetensors":
-        raise error(NotImplementedError, "Sorus does not support the format 'safetensors' yet.")
-    if format != "ckpt":
+def _check_format(format: str, crc_check: bool) -> None:
+    if format == "safetensors" and crc_check:
+        raise error(NotImplementedError, "Sorus does not support 'crc_check' for the format 'safetensors' yet.")
+    if format not in ("ckpt", "safetensors"):
         raise error(ValueError, f"the 'format' must be 'ckpt' or 'safetensors', but got {format!r}.")
 
 

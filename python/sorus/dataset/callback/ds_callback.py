@@ -11,6 +11,7 @@ from sorus import _core
 from sorus._errors import error
 from sorus.dataset import config
 from sorus.dataset._checks import whole_number
+from sorus.train.callback._callback import Callback
 
 _EVENTS = ("ds_begin", "ds_epoch_begin", "ds_epoch_end", "ds_step_begin", "ds_step_end")
 _POLL_SECONDS = 0.05
@@ -64,7 +65,7 @@ def acquire_in_time(semaphore: threading.Semaphore, seconds: float) -> bool:
     return True
 
 
-class WaitedDSCallback(DSCallback):
+class WaitedDSCallback(DSCallback, Callback):
     """Holds a `map` back until training has ended the step or epoch before. Give it to the training loop as well."""
 
     def __init__(self, step_size: int = 1) -> None:
