@@ -25,6 +25,7 @@ _BUILT_ON_TENSOR = {
     **dict.fromkeys(("PrimitiveWithCheck", "PrimitiveWithInfer", "get_vm_impl_fn"), "sorus.ops.primitive_registry"),
     "vm_impl_registry": "sorus.ops.primitive_registry",
     "prim_arg_register": "sorus.ops.primitive",
+    "ReduceOp": "sorus.ops.reduce_op",
 }
 _explain_missing = missing_names(__name__)
 
