@@ -21,6 +21,12 @@ _CALLBACK_FILES = (
     "backup_and_restore", "early_stop", "history", "lambda_callback", "loss_monitor", "lr_scheduler_callback",
     "on_request_exit", "reduce_lr_on_plateau", "time_monitor",
 )  # fmt: skip
+_METRIC_FILES = (
+    "accuracy", "bleu_score", "confusion_matrix", "cosine_similarity", "dice", "error", "fbeta", "hausdorff_distance",
+    "loss", "mean_surface_distance", "occlusion_sensitivity", "perplexity", "precision", "recall", "roc",
+    "root_mean_square_surface_distance", "topk",
+)  # fmt: skip
+_METRICS = ("sorus.train.metrics",)
 _OPS = ("sorus.ops",)
 _INTERIOR = ("sorus._compat.interior",)
 _DTYPE_KINDS = ("sorus._compat.dtype_kinds",)
@@ -80,6 +86,9 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     **{f"sorus.nn.optim.{part}": _NN for part in _OPTIMIZER_FILES},
     **{f"sorus.experimental.optim.{part}": ("sorus.experimental.optim",) for part in _EXPERIMENTAL_OPTIMIZER_FILES},
     **{f"sorus.mint.optim.{part}": ("sorus.mint.optim",) for part in ("adam", "adamw", "fused_adamw", "sgd")},
+    "sorus.nn.metrics": _METRICS,
+    "sorus.nn.metrics.metric": ("sorus.train.metrics.metric",),
+    **{f"sorus.{parent}.metrics.{part}": _METRICS for parent in ("nn", "train") for part in _METRIC_FILES},
     "sorus.nn.sparse": ("sorus.nn.layer.math",),
     "sorus.nn.sparse.sparse": ("sorus.nn.layer.math",),
     "sorus.nn.utils.init": ("sorus.nn.utils",),

@@ -3,21 +3,29 @@
 from typing import TYPE_CHECKING
 
 from sorus._compat.missing import missing_names
-from sorus.nn import cell, layer, learning_rate_schedule, loss, optim, wrap
+from sorus.nn import cell, dynamic_lr, layer, learning_rate_schedule, loss, optim, utils, wrap
 from sorus.nn.cell import *  # noqa: F403
+from sorus.nn.dynamic_lr import *  # noqa: F403
 from sorus.nn.layer import *  # noqa: F403
 from sorus.nn.learning_rate_schedule import *  # noqa: F403
 from sorus.nn.loss import *  # noqa: F403
 from sorus.nn.optim import *  # noqa: F403
+from sorus.nn.utils import *  # noqa: F403
 from sorus.nn.wrap import *  # noqa: F403
+from sorus.train import _LAZY as _OF_TRAIN
+
+_METRICS = _OF_TRAIN["sorus.train.metrics"] + " get_metrics"
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = [
         *cell.__all__,
+        *dynamic_lr.__all__,
         *layer.__all__,
         *learning_rate_schedule.__all__,
         *loss.__all__,
         *optim.__all__,
+        *utils.__all__,
         *wrap.__all__,
+        *_METRICS.split(),
     ]
-__getattr__ = missing_names(__name__)
+__getattr__ = missing_names(__name__, {"sorus.train.metrics": _METRICS})

@@ -9,12 +9,41 @@ from sorus._errors import error
 from sorus.common.dtype import float32
 from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
-from sorus.nn._checks import flag, real_number, whole_number
+from sorus.nn._checks import choice, flag, real_number, whole_number
 from sorus.nn.cell import Cell
+from sorus.ops._arguments import require_rank
 
 __all__ = [
-    "ELU", "GELU", "HSigmoid", "HSwish", "LeakyReLU", "LogSigmoid", "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6",
-    "SiLU", "Sigmoid", "Softmax", "Tanh", "get_activation",
+    "CELU",
+    "ELU",
+    "GELU",
+    "GLU",
+    "LRN",
+    "FastGelu",
+    "HShrink",
+    "HSigmoid",
+    "HSwish",
+    "Hardtanh",
+    "LeakyReLU",
+    "LogSigmoid",
+    "LogSoftmax",
+    "Mish",
+    "PReLU",
+    "RReLU",
+    "ReLU",
+    "ReLU6",
+    "SeLU",
+    "SiLU",
+    "Sigmoid",
+    "SoftShrink",
+    "Softmax",
+    "Softmax2d",
+    "Softmin",
+    "Softsign",
+    "Tanh",
+    "Tanhshrink",
+    "Threshold",
+    "get_activation",
 ]  # fmt: skip
 
 
@@ -158,7 +187,157 @@ class LogSoftmax(Cell):
         return _core.log_softmax(x, self.axis)
 
 
+class FastGelu(_Fixed):
+    """`ops.fast_gelu` as a layer."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.fast_gelu(x)
+
+
+class SeLU(_Fixed):
+    """`ops.selu` as a layer."""
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return ops.selu(input_x)
+
+
+class Softsign(_Fixed):
+    """`ops.softsign` as a layer."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.softsign(x)
+
+
+class Tanhshrink(_Fixed):
+    """`ops.tanhshrink` as a layer."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.tanhshrink(x)
+
+
+class CELU(Cell):
+    """`ops.celu` as a layer."""
+
+    def __init__(self, alpha: float = 1.0) -> None:
+        super().__init__()
+        self.alpha = real_number(alpha, "alpha")
+        if alpha == 0:
+            raise error(ValueError, "the 'alpha' must not be 0.")
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.celu(x, self.alpha)
+
+
+class HShrink(Cell):
+    """`ops.hardshrink` as a layer."""
+
+    def __init__(self, lambd: float = 0.5) -> None:
+        super().__init__()
+        self.lambd = real_number(lambd, "lambd")
+
+    def construct(self, input: Tensor) -> Tensor:
+        return ops.hardshrink(input, self.lambd)
+
+
+class SoftShrink(Cell):
+    """`ops.softshrink` as a layer."""
+
+    def __init__(self, lambd: float = 0.5) -> None:
+        super().__init__()
+        self.lambd = real_number(lambd, "lambd", "[0, inf]")
+
+    def construct(self, input: Tensor) -> Tensor:
+        return ops.softshrink(input, self.lambd)
+
+
+class Hardtanh(Cell):
+    """`ops.hardtanh` as a layer."""
+
+    def __init__(self, min_val: float = -1.0, max_val: float = 1.0) -> None:
+        super().__init__()
+        self.min_val, self.max_val = real_number(min_val, "min_val"), real_number(max_val, "max_val")
+        if min_val > max_val:
+            raise error(ValueError, f"the 'min_val' must not exceed the 'max_val', but got {min_val} and {max_val}.")
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.hardtanh(x, self.min_val, self.max_val)
+
+
+class Threshold(Cell):
+    """`ops.threshold` as a layer."""
+
+    def __init__(self, threshold: float, value: float) -> None:
+        super().__init__()
+        self.threshold, self.value = real_number(threshold, "threshold"), real_number(value, "value")
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return ops.threshold(input_x, self.threshold, self.value)
+
+
+class RReLU(Cell):
+    """`ops.rrelu` as a layer. Its slopes are random outside training too."""
+
+    def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3) -> None:
+        super().__init__()
+        self.lower, self.upper = real_number(lower, "lower"), real_number(upper, "upper")
+        if lower > upper:
+            raise error(ValueError, f"the 'lower' must not exceed the 'upper', but got {lower} and {upper}.")
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.rrelu(x, self.lower, self.upper)
+
+
+class GLU(Cell):
+    """`ops.glu` as a layer."""
+
+    def __init__(self, axis: int = -1) -> None:
+        super().__init__()
+        self.axis = whole_number(axis, "axis", None)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.glu(x, self.axis)
+
+
+class Softmin(Cell):
+    """`ops.softmin` as a layer."""
+
+    def __init__(self, axis: int = -1) -> None:
+        super().__init__()
+        self.axis = whole_number(axis, "axis", None)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.softmin(x, self.axis)
+
+
+class Softmax2d(_Fixed):
+    """`Softmax` over the channels of ([batch,] channels, height, width)."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return _core.softmax(require_rank(x, "x", 3, 4), -3)
+
+
+class LRN(Cell):
+    """`ops.lrn` as a layer."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: str = "ACROSS_CHANNELS",
+    ) -> None:
+        super().__init__()
+        self.depth_radius = whole_number(depth_radius, "depth_radius", 0)
+        self.bias, self.alpha, self.beta = map(real_number, (bias, alpha, beta), ("bias", "alpha", "beta"))
+        self.norm_region = choice(norm_region, "norm_region", ("ACROSS_CHANNELS",))
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return ops.lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)
+
+
 _activation: dict[str, type[Cell]] = {name.lower(): globals()[name] for name in __all__ if name[0].isupper()}
+_activation["fast_gelu"] = _activation.pop("fastgelu")
 
 
 def get_activation(name: str | None, prim_name: str | None = None) -> Cell | None:
@@ -169,6 +348,13 @@ def get_activation(name: str | None, prim_name: str | None = None) -> Cell | Non
         detail = f"the activation must be one of {list(_activation)}, but got {name!r}."
         raise KeyError(f"For '{prim_name}', {detail}") if prim_name else error(KeyError, detail)
     return _activation[name]()
+
+
+def chosen_activation(activation: Any) -> Any:
+    """What a layer's argument `activation` stands for: None, a Cell or a primitive."""
+    if not (activation is None or isinstance(activation, (str, Cell, ops.Primitive))):
+        raise error(TypeError, f"the 'activation' must be a name, a Cell or a primitive, but got {activation!r}.")
+    return get_activation(activation) if isinstance(activation, str) else activation
 
 
 __getattr__ = missing_names(__name__)

@@ -12,7 +12,7 @@ from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import flag, real_number, whole_number
 from sorus.nn.cell import Cell
-from sorus.nn.layer.basic import Dense
+from sorus.nn.layer.dense import Dense
 
 __all__ = ["MultiheadAttention"]
 

@@ -6,10 +6,12 @@ from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import error
 from sorus.common.dtype import Type, float32, int32, int64
+from sorus.common.parameter import ParameterTuple
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import choice, flag, real_number, whole_number
 from sorus.nn.layer._recurrence import NONLINEARITIES, Elman, Gated, LongShortTerm, Recurrence
 from sorus.nn.layer.basic import Dropout
+from sorus.ops._arguments import require_tensor
 
 __all__ = ["GRU", "LSTM", "RNN"]
 
@@ -48,10 +50,21 @@ class _Steps:
         return _core.select((self._lengths > 0)[:, None], final, first)
 
 
+_LISTS = {"w_ih_list": "weight_ih", "w_hh_list": "weight_hh", "b_ih_list": "bias_ih", "b_hh_list": "bias_hh"}
+
+
+def _listed(name: str) -> Any:
+    return property(lambda self: ParameterTuple([getattr(self, each) for each in self._names_in(name)]))
+
+
 class _Stack(Recurrence):
-    """Layers of one recurrence, each in one direction or both."""
+    """Layers of one recurrence, each in one direction or both.
+
+    `w_ih_list` and its like hold one kind of parameter for all layers and directions, and can be assigned.
+    """
 
     _state_count = 1
+    w_ih_list, w_hh_list, b_ih_list, b_hh_list = map(_listed, _LISTS)
 
     def __init__(
         self,
@@ -76,7 +89,22 @@ class _Stack(Recurrence):
             for layer in range(num_layers)
             for direction in self._directions
         }
+        self._suffixes = tuple(input_sizes)
         self._add_parameters(input_sizes, dtype)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in _LISTS:
+            super().__setattr__(name, value)
+            return
+        wanted = [getattr(self, each).shape for each in self._names_in(name)]
+        given = [require_tensor(each, name).shape for each in value]
+        if wanted and given != wanted:
+            raise error(ValueError, f"the '{name}' must have the shapes {wanted}, but got {given}.")
+        for each, parameter in zip(self._names_in(name), value, strict=False):
+            setattr(self, each, parameter)
+
+    def _names_in(self, listing: str) -> list[str]:
+        return [_LISTS[listing] + suffix for suffix in self._suffixes if self.has_bias or listing[0] == "w"]
 
     def _run_layers(self, x: Tensor, hx: Any, seq_length: Tensor | None) -> tuple[Tensor, list[Tensor]]:
         """Gives the last layer's output, and the states in which all layers end."""

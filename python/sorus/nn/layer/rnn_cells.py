@@ -5,19 +5,35 @@ from typing import Any
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus.common.dtype import Type, float32
+from sorus.common.initializer import Uniform, initializer
 from sorus.common.tensor import Tensor
-from sorus.nn._checks import choice
+from sorus.nn._checks import choice, whole_number
 from sorus.nn.layer._recurrence import NONLINEARITIES, Elman, Gated, LongShortTerm, Recurrence
 
 __all__ = ["GRUCell", "LSTMCell", "RNNCell"]
 
 
-class _Step(Recurrence):
-    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True, dtype: Type = float32) -> None:
+class RNNCellBase(Recurrence):
+    """The parameters of one step with `num_chunks` gates: `weight_ih`, `weight_hh`, `bias_ih` and `bias_hh`."""
+
+    def __init__(
+        self, input_size: int, hidden_size: int, has_bias: bool, num_chunks: int, dtype: Type = float32
+    ) -> None:
         super().__init__(input_size, hidden_size, has_bias)
+        self._gate_count = whole_number(num_chunks, "num_chunks")
         self._add_parameters({"": self.input_size}, dtype)
         if not has_bias:
             self.bias_ih = self.bias_hh = None
+
+    def reset_parameters(self) -> None:
+        """Draws every parameter anew, uniform within 1 / sqrt(hidden_size)."""
+        for parameter in self.get_parameters():
+            parameter.set_data(initializer(Uniform(self.hidden_size**-0.5), parameter.shape, parameter.dtype))
+
+
+class _Step(RNNCellBase):
+    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True, dtype: Type = float32) -> None:
+        super().__init__(input_size, hidden_size, has_bias, self._gate_count, dtype)
 
     def _step(self, x: Tensor, hx: Any) -> list[Tensor]:
         """A state of one row serves the whole batch."""
