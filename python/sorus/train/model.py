@@ -206,6 +206,7 @@ class Model:
             )
         check_dataset(dataset, "train_dataset")
         checked_sink_size(sink_size)
+        flag(sink_mode, "dataset_sink_mode")
         if dataset.get_dataset_size() == 0:
             raise error(ValueError, "the 'train_dataset' has no rows. Is it smaller than a batch that is dropped?")
         manager = CallbackManager(callbacks)

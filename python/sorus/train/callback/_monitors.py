@@ -40,7 +40,8 @@ class LossMonitor(Callback):
         """Prints the metrics, if `Model.fit` has just evaluated."""
         state = run_context.original_args()
         if metrics := state.get("metrics"):
-            print(f"Eval result: epoch {state.cur_epoch_num}, metrics: {metrics}", flush=True)
+            plain = {name: float(value) if isinstance(value, float) else value for name, value in metrics.items()}
+            print(f"Eval result: epoch {state.cur_epoch_num}, metrics: {plain}", flush=True)
 
 
 class TimeMonitor(Callback):

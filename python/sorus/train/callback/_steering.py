@@ -162,9 +162,9 @@ class ReduceLROnPlateau(_Watcher):
 
     def _lower(self, rate: Parameter, epoch: int) -> None:
         if float(rate) > np.float32(self.min_lr):
-            rate.set_data(max(float(rate) * self.factor, self.min_lr))
+            rate.set_data(max(float(np.float32(float(rate)) * np.float32(self.factor)), self.min_lr))
             if self.verbose:
-                print(f"Epoch {epoch:05d}: ReduceLROnPlateau reducing learning rate to {rate.asnumpy()}.")
+                print(f"Epoch {epoch:05d}: ReduceLROnPlateau reducing learning rate to {np.float32(float(rate))!s}.")
 
 
 class LearningRateScheduler(Callback):
@@ -180,4 +180,4 @@ class LearningRateScheduler(Callback):
         """Sets the next step's rate."""
         state = run_context.original_args()
         rate = _rate_parameter(self, state)
-        rate.set_data(float(self.learning_rate_function(float(str(rate.asnumpy())), state.cur_step_num)))
+        rate.set_data(float(self.learning_rate_function(float(str(np.float32(float(rate)))), state.cur_step_num)))
