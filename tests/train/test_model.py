@@ -59,6 +59,13 @@ def test_a_callback_that_evaluates_does_not_end_training_mode():
     assert modes == [True] * 3
 
 
+def test_a_layer_that_a_callback_freezes_stays_frozen():
+    modes, at_step = watch("on_train_step_end", lambda state: state.network.training)
+    _, freeze = watch("on_train_begin", lambda state: state.network.set_train(False))
+    line_model().train(2, rows(), [freeze, at_step])
+    assert modes == [False] * 6
+
+
 def test_sink_size_sets_the_length_of_an_epoch():
     seen, callback = watch(
         "on_train_step_end", lambda s: (s.cur_epoch_num, round(float(s.train_dataset_element[0][0, 0]), 1))

@@ -61,6 +61,7 @@ class Model:
         self._train_network = self._build_train_network()
         self._build_eval_network(metrics, eval_network, eval_indexes)
         self._predict_network = network
+        self._is_training = False
 
     def _build_train_network(self) -> Any:
         if self._optimizer is None:
@@ -152,7 +153,8 @@ class Model:
         if backend is not None or config:
             raise error(NotImplementedError, "Sorus has no MindSpore Lite, which 'backend' and 'config' are for.")
         _check_inputs(predict_data)
-        return self._predict_network.set_train(False)(*predict_data)
+        self._set_mode(self._predict_network, False)
+        return self._predict_network(*predict_data)
 
     def build(
         self,
@@ -172,6 +174,10 @@ class Model:
             check_dataset(train_dataset, "train_dataset")
         if valid_dataset is not None:
             self._check_evaluable(valid_dataset)
+
+    def _set_mode(self, network: Cell, training: bool) -> None:
+        network.set_train(training)
+        self._is_training = training
 
     def _check_evaluable(self, dataset: Any) -> None:
         if not self._metric_fns:
@@ -229,7 +235,7 @@ class Model:
                 latest_ckpt_file=None,
             )
             context = RunContext(state)
-            self._train_network.set_train()
+            self._set_mode(self._train_network, True)
             manager.on_train_begin(context)
             for number in range(done + 1, epochs + 1):
                 state.cur_epoch_num = number
@@ -247,8 +253,9 @@ class Model:
         state, network = context.original_args(), self._train_network
         scaler = self._loss_scale_manager
         tracks_overflow = scaler is not None and scaler.get_drop_overflow_update()
+        if not self._is_training:
+            self._set_mode(network, True)
         manager.on_train_epoch_begin(context)
-        network.set_train()
         with progress_bar(title, state.batch_num) as progress:
             for row in helper:
                 if self._loss_fn is not None and len(row) != 2:
@@ -256,8 +263,8 @@ class Model:
                 state["cur_step_num"] += 1
                 state["train_dataset_element"] = row
                 manager.on_train_step_begin(context)
-                if not (network.training and self._network.training):  # a callback has evaluated
-                    network.set_train()
+                if not self._is_training:  # a callback has evaluated. A mode that it set by itself stays.
+                    self._set_mode(network, True)
                 state["net_outputs"] = outputs = network(*row)
                 if tracks_overflow:
                     scaler.update_loss_scale(bool(outputs[1].all()))  # type: ignore[union-attr]
@@ -280,7 +287,7 @@ class Model:
         state.update(eval_network=self._eval_network, valid_dataset=dataset)
         context = RunContext(state)
         self._clear_metrics()
-        self._eval_network.set_train(False)
+        self._set_mode(self._eval_network, False)
         losses = []
         manager.on_eval_begin(context)
         with _fed_from(dataset, False, -1, 1) as helper:

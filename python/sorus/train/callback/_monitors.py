@@ -16,7 +16,7 @@ _Handler = Callable[[RunContext], Any] | None
 
 
 class LossMonitor(Callback):
-    """Prints the loss every `per_print_times` steps (never, if 0), and raises if it is NaN or infinite."""
+    """Prints the loss every `per_print_times` steps (never, if 0), and raises if a lone loss is NaN or infinite."""
 
     def __init__(self, per_print_times: int = 1) -> None:
         self._per_print_times = whole_number(per_print_times, "per_print_times", 0)
@@ -25,8 +25,11 @@ class LossMonitor(Callback):
     def step_end(self, run_context: RunContext) -> None:
         """Checks the loss, and prints it if it is time."""
         state = run_context.original_args()
-        loss = _handle_loss(state.net_outputs)
-        loss, step = float(loss) if isinstance(loss, Real) else loss, state.cur_step_num
+        loss, step = state.net_outputs, state.cur_step_num
+        if isinstance(loss, (tuple, list)) and loss:  # not checked: a step with a loss scale survives an overflow
+            loss = loss[0]
+        elif isinstance(mean := _handle_loss(loss), Real):
+            loss = float(mean)
         place = f"epoch: {state.get('cur_epoch_num', 1)} step: {(step - 1) % state.batch_num + 1}"
         if isinstance(loss, float) and not math.isfinite(loss):
             raise ValueError(f"For 'LossMonitor', the loss is {loss} at {place}. Training cannot continue.")
