@@ -27,6 +27,7 @@ _METRIC_FILES = (
     "root_mean_square_surface_distance", "topk",
 )  # fmt: skip
 _METRICS = ("sorus.train.metrics",)
+_DISTRIBUTIONS = ("bernoulli", "categorical", "normal", "uniform")
 _OPS = ("sorus.ops",)
 _INTERIOR = ("sorus._compat.interior",)
 _DTYPE_KINDS = ("sorus._compat.dtype_kinds",)
@@ -89,6 +90,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.metrics": _METRICS,
     "sorus.nn.metrics.metric": ("sorus.train.metrics.metric",),
     **{f"sorus.{parent}.metrics.{part}": _METRICS for parent in ("nn", "train") for part in _METRIC_FILES},
+    **{f"sorus.nn.probability.distribution.{part}": ("sorus.nn.probability.distribution",) for part in _DISTRIBUTIONS},
     "sorus.nn.sparse": ("sorus.nn.layer.math",),
     "sorus.nn.sparse.sparse": ("sorus.nn.layer.math",),
     "sorus.nn.utils.init": ("sorus.nn.utils",),
@@ -120,6 +122,8 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.ops.operations.linalg_ops": (*_PRIMITIVES, "sorus.ops.operations.matrix_ops"),
     "sorus.ops.primitive": (*_OPS, *_SHORT_NAMES),
     "sorus.ops.vm_impl_registry": _REGISTRY,
+    "sorus.parallel._auto_parallel_context": ("sorus.parallel.modes",),
+    "sorus.parallel._ps_context": ("sorus.parallel.servers",),
     "sorus.scipy.optimize.line_search": ("sorus.scipy.optimize",),
     "sorus.scipy.optimize.linear_sum_assignment": ("sorus.scipy.optimize",),
     "sorus.scipy.optimize.minimize": ("sorus.scipy.optimize",),

@@ -47,6 +47,11 @@ def as_schedule(rate: Parameter | Cell) -> Cell:
     return rate if isinstance(rate, Cell) else _ConvertToCell(rate)
 
 
+def stored_rate(rate: Parameter | Cell) -> Parameter | Cell:
+    """The Parameter behind a fixed rate or a list of rates, or else the schedule."""
+    return rate.learning_rate if isinstance(rate, (_IteratorLearningRate, _ConvertToCell)) else rate
+
+
 def read_rate(rate: Any, name: str) -> Parameter | Cell:
     """A Parameter for a fixed rate, or a Cell that maps the step to one."""
     if isinstance(rate, Cell):
@@ -64,6 +69,22 @@ def read_rate(rate: Any, name: str) -> Parameter | Cell:
 
 def read_decay(decay: Any) -> float | Cell:
     return decay if isinstance(decay, Cell) else real_number(decay, "weight_decay", "[0, inf)")
+
+
+def read_pair(value: Any, name: str, first: str, second: str) -> tuple[float, float]:
+    """Two numbers, each in its interval."""
+    if not isinstance(value, (tuple, list)):
+        raise error(TypeError, f"the '{name}' must be a tuple of two numbers, but got {describe(value)}.")
+    if len(value) != 2:
+        raise error(ValueError, f"the '{name}' must be two numbers, but got {value}.")
+    return real_number(value[0], f"{name}[0]", first), real_number(value[1], f"{name}[1]", second)
+
+
+def read_step_sizes(value: Any) -> tuple[float, float]:
+    least, most = read_pair(value, "step_sizes", "[-inf, inf]", "[-inf, inf]")
+    if least > most:
+        raise error(ValueError, f"the 'step_sizes' must be the least and then the largest, but got {value}.")
+    return least, most
 
 
 def _listed(entries: Any, name: str) -> list[Any]:

@@ -1,20 +1,63 @@
 """The base of optimizers: parameter groups, learning rates, weight decay and loss scale."""
 
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sorus import _core, ops
 from sorus._compat.missing import missing_names
-from sorus._errors import DTypeError, ShapeError, describe, error
+from sorus._errors import describe, error
 from sorus.common.dtype import float32, int32
 from sorus.common.parameter import Parameter, ParameterTuple
+from sorus.common.sparse_tensor import RowTensor
 from sorus.common.tensor import Tensor
-from sorus.nn._checks import real_number
+from sorus.nn._checks import choice, flag, real_number
 from sorus.nn.cell import Cell
 from sorus.nn.layer.container import CellList
-from sorus.nn.optim._settings import as_schedule, read_decay, read_groups, read_rate
+from sorus.nn.optim._settings import as_schedule, read_decay, read_groups, read_rate, stored_rate
+from sorus.nn.optim._stepping import advance, checked_gradients, run_fused
+from sorus.ops import update_rules as rules
 
 __all__ = ["Optimizer"]
+
+
+def opt_init_args_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Decorates an `__init__`, to keep its arguments in `init_params`, `init_learning_rate` and `init_args`."""
+
+    @functools.wraps(fn)
+    def _init(self: Any, *args: Any, **kwargs: Any) -> None:
+        from inspect import signature
+
+        bound = signature(fn).bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        arguments = dict(list(bound.arguments.items())[1:])
+        if "params" in arguments:
+            vars(self)["init_params"] = {"params": arguments.pop("params")}
+        if "learning_rate" in arguments:
+            vars(self)["init_learning_rate"] = arguments.pop("learning_rate")
+        arguments.pop("optimizer", None)
+        vars(self)["init_args"] = arguments
+        fn(self, *args, **kwargs)
+
+    return _init
+
+
+def _with_values(gradient: RowTensor, values: Tensor) -> RowTensor:
+    return RowTensor(gradient.indices, values, gradient.shape)
+
+
+def _decayed(gradient: Any, weight: Tensor, decay: Tensor) -> Any:
+    if isinstance(gradient, RowTensor):
+        return _with_values(gradient, _decayed(gradient.values, weight[gradient.indices], decay))
+    return gradient + weight * _core.cast(decay, weight.dtype)
+
+
+def _centred(gradient: Any) -> Any:
+    if isinstance(gradient, RowTensor):
+        return _with_values(gradient, _centred(gradient.values))
+    if gradient.ndim < 2 or gradient.shape[1] % 16:
+        return gradient
+    return gradient - _core.mean(gradient, tuple(range(1, gradient.ndim)), True)
 
 
 class Optimizer(Cell):
@@ -28,12 +71,19 @@ class Optimizer(Cell):
     learning_rate: Any
     weight_decay: Any
 
+    # Weights are never split among devices.
+    use_parallel = False
+    param_rank = None
+    _target = "CPU"
+    _unique = True
+
     def __init__(
         self, learning_rate: Any, parameters: Iterable[Any], weight_decay: Any = 0.0, loss_scale: float = 1.0
     ) -> None:
         super().__init__(auto_prefix=False)
         groups, members, numbers = read_groups(parameters)
         self.is_group = bool(groups)
+        self.is_group_params_ordered = any("order_params" in group for group in groups)
         self.param_length = len(members)
         self.loss_scale = real_number(loss_scale, "loss_scale", "(0, inf)")
         self.need_scale = self.loss_scale != 1
@@ -45,8 +95,35 @@ class Optimizer(Cell):
         self._set_decays(read_decay(weight_decay), [groups[number] for number in numbers] if groups else [])
         self.grad_centralization_flags = tuple(bool(groups and groups[n].get("grad_centralization")) for n in numbers)
         self.grad_centralization = any(self.grad_centralization_flags)
+        self._step_history = _core.DeferralHistory()
         # For subclasses, which write their own step with these.
         self.map_, self.hyper_map, self.assignadd = ops.Map(), ops.HyperMap(), ops.assign_add
+        self.map_reverse, self.hyper_map_reverse = ops.Map(None, True), ops.HyperMap(None, True)
+        self.optim_filter = (True,) * self.param_length
+        self.group_params = list(members) if groups else []
+
+    @property
+    def target(self) -> str:
+        """Where sparse updates should run: a hint that changes no result."""
+        return self._target
+
+    @target.setter
+    def target(self, value: str) -> None:
+        self._set_base_target(value)
+
+    def _set_base_target(self, value: str) -> None:
+        if not isinstance(value, str):
+            raise error(TypeError, f"the 'target' must be a str, but got {describe(value)}.")
+        self._target = choice(value, "target", ("CPU", "GPU", "Ascend"))
+
+    @property
+    def unique(self) -> bool:
+        """Whether a sparse gradient lists each row once: a hint, since repeated rows always add up."""
+        return self._unique
+
+    @unique.setter
+    def unique(self, value: bool) -> None:
+        self._unique = flag(value, "unique")
 
     def _set_rates(self, default: Any, groups: list[dict[str, Any]], numbers: list[int]) -> None:
         shared = read_rate(default, "learning_rate")
@@ -70,6 +147,8 @@ class Optimizer(Cell):
         stored = [decay if isinstance(decay, Cell) else Tensor(decay * self.loss_scale, float32) for decay in decays]
         self.dynamic_weight_decay = any(isinstance(decay, Cell) for decay in decays)
         self.exec_weight_decay = any(decay != 0 for decay in decays)
+        varies = tuple(isinstance(decay, Cell) for decay in decays)
+        self.dynamic_decay_flags = varies if self.is_group else varies[0]
         self.weight_decay = tuple(stored) if self.is_group else stored[0]
         if self.is_group:
             self.decay_flags = tuple(decay != 0 for decay in decays)
@@ -97,6 +176,21 @@ class Optimizer(Cell):
                 rates[position] = rate
         return tuple(rates)
 
+    def get_lr_parameter(self, param: Parameter | list[Parameter]) -> Any:
+        """What holds the rate of a parameter, or of each in a list: a Parameter, or a schedule."""
+        if isinstance(param, list):
+            return [self.get_lr_parameter(each) for each in param]
+        if not isinstance(param, Parameter):
+            raise error(TypeError, f"the 'param' must be a Parameter or a list of them, but got {describe(param)}.")
+        for position, weight in enumerate(self._parameters):
+            if weight is param:
+                rate = self.learning_rate[position] if self.is_group_lr else self.learning_rate
+                return stored_rate(rate)
+        raise error(ValueError, f"the parameter '{param.name}' is not among the optimizer's.")
+
+    def _is_dynamic_lr_or_weight_decay(self) -> bool:
+        return self.dynamic_lr or self.dynamic_weight_decay
+
     def _rate_of_each(self) -> Any:
         rate = self.get_lr()
         return rate if self.is_group_lr else (rate,) * self.param_length
@@ -120,12 +214,20 @@ class Optimizer(Cell):
         """Gives the gradients as they are, since parameters are never fused into one buffer."""
         return gradients
 
+    def broadcast_params(self, optim_result: Any) -> list[Any]:
+        """Shares the updated weights among devices. One device has nothing to send."""
+        return []
+
+    def _grad_sparse_indices_deduplicate(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The update rules add up repeated rows themselves."""
+        return gradients
+
     def decay_weight(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
         """Adds to each gradient its parameter times the weight decay."""
         if not self.exec_weight_decay:
             return gradients
         return tuple(
-            gradient if decay is None else gradient + weight * _core.cast(decay, weight.dtype)
+            gradient if decay is None else _decayed(gradient, weight, decay)
             for gradient, weight, decay in zip(gradients, self.parameters, self._decay_of_each(), strict=True)
         )
 
@@ -137,38 +239,58 @@ class Optimizer(Cell):
         if not self.grad_centralization:
             return gradients
         return tuple(
-            g - _core.mean(g, tuple(range(1, g.ndim)), True) if asked and g.ndim > 1 and g.shape[1] % 16 == 0 else g
-            for g, asked in zip(gradients, self.grad_centralization_flags, strict=True)
+            _centred(g) if asked else g for g, asked in zip(gradients, self.grad_centralization_flags, strict=True)
         )
 
     def scale_grad(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
         """Divides the gradients by the loss scale."""
-        return tuple(gradient * (1 / self.loss_scale) for gradient in gradients) if self.need_scale else gradients
+        if not self.need_scale:
+            return gradients
+        scale = 1 / self.loss_scale
+        return tuple(_with_values(g, g.values * scale) if isinstance(g, RowTensor) else g * scale for g in gradients)
 
-    def _checked(self, gradients: Any) -> Sequence[Tensor]:
-        if not isinstance(gradients, (tuple, list)):
-            raise error(TypeError, f"the gradients must be a tuple of Tensors, but got {describe(gradients)}.")
-        if len(gradients) != self.param_length:
-            raise error(ShapeError, f"there are {self.param_length} parameters, but {len(gradients)} gradients.")
-        for weight, gradient in zip(self.parameters, gradients, strict=True):
-            if not isinstance(gradient, Tensor) or gradient.dtype is not weight.dtype or gradient.shape != weight.shape:
-                wrong_shape = isinstance(gradient, Tensor) and gradient.shape != weight.shape
-                raise error(
-                    ShapeError if wrong_shape else DTypeError,
-                    f"the gradient of '{weight.name}' must be a Tensor of shape {weight.shape} and dtype "
-                    f"{weight.dtype}, but got {describe(gradient)}.",
-                )
-        return gradients
-
-    def _prepared(self, gradients: Any) -> Sequence[Tensor]:
-        return self.scale_grad(self.gradients_centralization(self.decay_weight(self._checked(gradients))))
-
-    def _finish_step(self) -> tuple[bool, ...]:
-        _core.assign(self.global_step, self.global_step + self.global_step_increase_tensor)
-        return (True,) * self.param_length
+    def _prepared(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        return self.scale_grad(self.gradients_centralization(self.decay_weight(gradients)))
 
     def construct(self, *args: Any, **kwargs: Any) -> Any:
         raise error(NotImplementedError, "an optimizer must define 'construct(self, gradients)'.")
+
+
+class BuiltInOptimizer(Optimizer):
+    """Checks the gradients, reads the rates, runs `_update_weights` fused, and counts the step."""
+
+    # Whether the step has several sweeps over each weight, which a graph would join.
+    _gains_by_fusion = True
+
+    def construct(self, gradients: Sequence[Tensor]) -> tuple[bool, ...]:
+        gradients, rates = checked_gradients(self._parameters, gradients), self._rate_of_each()
+        if self._gains_by_fusion:
+            run_fused(self._step_history, self._update_weights, gradients, rates)
+        else:
+            self._update_weights(gradients, rates)
+        _core.assign(self.global_step, self.global_step + self.global_step_increase_tensor)
+        return (True,) * self.param_length
+
+    def _update_weights(self, gradients: Sequence[Tensor], rates: Sequence[Tensor]) -> None:
+        raise NotImplementedError
+
+    def _step_number(self) -> Tensor:
+        """Counts from one."""
+        return _core.cast(_core.reshape(self.global_step, ()), float32) + 1
+
+    def _apply_rule(
+        self,
+        rule: rules.Rule,
+        slots: Sequence[Sequence[Tensor]],
+        gradients: Sequence[Tensor],
+        rates: Sequence[Tensor],
+        *settings: Any,
+        lazily: bool = False,
+    ) -> None:
+        """Runs `rule(weight, *slots, gradient, rate, *settings)` on each weight, with decay and loss scale."""
+        rows = zip(self._parameters, *slots, strict=True)
+        for states, gradient, rate in zip(rows, self._prepared(gradients), rates, strict=True):
+            advance(rule, states, gradient, rate, *settings, lazily=lazily)
 
 
 __getattr__ = missing_names(__name__)
