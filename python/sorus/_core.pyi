@@ -540,6 +540,22 @@ def attach_backward(
 def hook_gradient(x: Tensor, hook: Callable[[list[Tensor]], Sequence[Tensor]], /) -> None:
     """`Tape.hook` on each tape that records now."""
 
+class Keeping:
+    """Within a `with` block, it takes the values that this thread's tapes would keep. The innermost one acts."""
+
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+def replaying(around: Callable[[Callable[[], None]], None] | None, /) -> Keeping:
+    """The backward pass computes the values again. `around` is given that work to call."""
+
+def packing(pack: Callable[[Tensor], Any], unpack: Callable[[Any], Tensor], /) -> Keeping: ...
+
+_Substitutes: TypeAlias = dict[str, Callable[[list[Any]], Any]] | None
+
+def swap_substitutes(table: _Substitutes, /) -> _Substitutes:
+    """Makes this thread call `table[name](arguments)` for a native or an operator. Gives the earlier table."""
+
 class CustomKernel: ...
 
 def load_custom(library: str, symbol: str, attributes: dict[str, Any], /) -> CustomKernel:
@@ -567,6 +583,12 @@ class CheckpointReader:
     def read(self, index: int, /) -> Tensor | str: ...
     def has_checksum(self) -> bool: ...
     def verify_checksum(self) -> None: ...
+
+# Event files
+def encode_message(fields: list[tuple[int, bytes | int | float | np.float32]], /) -> bytes:
+    """A message of Protocol Buffers, from numbered fields. An int is an int64, and a float a double."""
+
+def masked_crc32c(data: bytes, /) -> int: ...
 
 # Data pipelines. A plan is immutable; a step rewrites one row, or makes it from its index.
 class DataStep:

@@ -6,6 +6,8 @@
 #include "bindings/convert.h"
 #include "bindings/gil.h"
 #include "io/checkpoint.h"
+#include "io/crc32.h"
+#include "io/wire.h"
 
 namespace sorus::bindings {
 namespace {
@@ -80,9 +82,31 @@ nb::object read_entry(const io::CheckpointReader& reader, size_t index) {
   return from_value(std::move(value));
 }
 
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+nb::bytes encode_message(const nb::list& fields) {
+  io::WireWriter writer;
+  for (const nb::handle field : fields) {
+    const auto number = nb::cast<uint32_t>(field[0]);
+    const nb::object value = field[1];
+    if (nb::isinstance<nb::bytes>(value)) {
+      writer.bytes(number, view_of(nb::borrow<nb::bytes>(value)));
+    } else if (nb::isinstance<nb::int_>(value)) {
+      writer.varint(number, static_cast<uint64_t>(nb::cast<int64_t>(value)));
+    } else if (nb::isinstance<nb::float_>(value)) {
+      writer.fixed64(number, nb::cast<double>(value));
+    } else {
+      writer.fixed32(number, nb::cast<float>(value));
+    }
+  }
+  return nb::bytes(writer.encoded().data(), writer.encoded().size());
+}
+
 }  // namespace
 
 void bind_io(nb::module_& module) {
+  module.def("encode_message", &encode_message);
+  module.def("masked_crc32c", [](const nb::bytes& bytes) { return io::masked_crc32c(view_of(bytes)); });
   module.def("save_checkpoint", &save_checkpoint);
   nb::class_<io::CheckpointReader>(module, "CheckpointReader")
       .def("__init__", &open_checkpoint)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 
 #include "data/transforms.h"
@@ -28,7 +27,7 @@ T load(std::string_view bytes) {
 
 bool ends_with_its_checksum(std::string_view bytes) {
   const size_t size = bytes.size() - kChecksumBytes;
-  return std::rotr(io::crc32c(bytes.substr(0, size)), 15) + 0xa282ead8U == load<uint32_t>(bytes.substr(size));
+  return io::masked_crc32c(bytes.substr(0, size)) == load<uint32_t>(bytes.substr(size));
 }
 
 enum class Kind : uint8_t { Empty, Bytes, Floats, Integers };

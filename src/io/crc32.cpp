@@ -1,6 +1,7 @@
 #include "io/crc32.h"
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace sorus::io {
@@ -39,5 +40,6 @@ uint32_t checksum(std::string_view bytes, uint32_t so_far) {
 
 uint32_t crc32(std::string_view bytes, uint32_t so_far) { return checksum<0xedb88320U>(bytes, so_far); }
 uint32_t crc32c(std::string_view bytes) { return checksum<0x82f63b78U>(bytes, 0); }
+uint32_t masked_crc32c(std::string_view bytes) { return std::rotr(crc32c(bytes), 15) + 0xa282ead8U; }
 
 }  // namespace sorus::io

@@ -74,6 +74,18 @@ WireWriter& WireWriter::varint(uint32_t number, uint64_t value) {
   return *this;
 }
 
+WireWriter& WireWriter::fixed32(uint32_t number, float value) {
+  append_key(number, WireType::Fixed32);
+  encoded_.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  return *this;
+}
+
+WireWriter& WireWriter::fixed64(uint32_t number, double value) {
+  append_key(number, WireType::Fixed64);
+  encoded_.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  return *this;
+}
+
 WireWriter& WireWriter::trailing_bytes(uint32_t number, uint64_t size) {
   append_key(number, WireType::Bytes);
   append_varint(size);

@@ -53,6 +53,8 @@ class WireReader {
 class WireWriter {
  public:
   WireWriter& varint(uint32_t number, uint64_t value);
+  WireWriter& fixed32(uint32_t number, float value);
+  WireWriter& fixed64(uint32_t number, double value);
   WireWriter& bytes(uint32_t number, std::string_view value);
   WireWriter& nested(uint32_t number, const WireWriter& message);
   /// A last field of `size` bytes, which the caller is to write straight after `encoded()`.

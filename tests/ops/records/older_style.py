@@ -6,4 +6,5 @@ TESTED_ELSEWHERE = {
     "is_sequence_value_unknown", "isconstant", "kernel", "make_list", "make_tuple", "mixed_precision_cast",
     "move_to", "op_info_register", "prim_arg_register", "print_", "recompute_block", "scalar_cast", "tail",
     "tensordump", "vm_impl_registry", "zip_operation",
+    "HistogramSummary", "ImageSummary", "ScalarSummary", "TensorSummary",  # in tests/train
 }  # fmt: skip

@@ -26,6 +26,7 @@ from sorus.ops.operations.sequence_tools import *  # noqa: F403
 from sorus.ops.operations.shape_ops import *  # noqa: F403
 from sorus.ops.operations.sparse_ops import *  # noqa: F403
 from sorus.ops.operations.sparse_optimizer_steps import *  # noqa: F403
+from sorus.ops.operations.summary_ops import *  # noqa: F403
 
 if not TYPE_CHECKING:  # type checkers follow the star imports, but cannot read a computed list
     __all__ = gathered_names(globals())
