@@ -39,7 +39,7 @@ class BackwardPass {
   void run() {
     auto& nodes = tape_.nodes();
     while (!nodes.empty()) {
-      const Tape::Node node = std::move(nodes.back());
+      Tape::Node node = std::move(nodes.back());
       nodes.pop_back();
       visit(node);
     }
@@ -50,7 +50,7 @@ class BackwardPass {
  private:
   Tensor zeros_for(Slot slot) const { return ops::zeros(tape_.type_of(slot).shape, tape_.type_of(slot).dtype); }
 
-  void visit(const Tape::Node& node) {
+  void visit(Tape::Node& node) {
     Tensors given;
     for (Slot slot = node.first_output; slot < node.first_output + node.output_count; ++slot) {
       given.push_back(is_target_[slot] && !is_hook(node) ? cotangents_[slot] : std::move(cotangents_[slot]));
@@ -71,6 +71,7 @@ class BackwardPass {
       }
       gradients = node.function(given);
     } else {
+      if (node.restore) node.restore(node);
       const Backward context{*node.primitive, node.attrs, node.kept_inputs, node.kept_outputs, given, types, wanted};
       Tensor& sum = cotangents_[node.inputs[0]];
       if (node.primitive->accumulate != nullptr && sum && sum.is_row_major()) {

@@ -25,6 +25,11 @@ Scalar only_element(const Tensor& x);
 /// A tuple of the items of a list or a tuple. It cannot change while Python code runs.
 nb::tuple items_of(nb::handle object, const char* name, const char* expected);
 
+/// False until the process first uses mixed precision. Python's lock guards it.
+inline bool may_substitute = false;
+/// The result of what this thread runs in place of the native `name`, or a null object if there is no such thing.
+nb::object call_substitute(const char* name, std::initializer_list<nb::handle> arguments);
+
 /// Specialised for each type that a native takes.
 template <class T>
 struct Argument {
@@ -105,6 +110,9 @@ template <class Result, class... Parameters, size_t... I>
 void define(nb::module_& module, const char* name, Result (*function)(Parameters...),
             std::array<const char*, sizeof...(I)> names, std::index_sequence<I...> /*positions*/) {
   const auto native = [=](Handle<I>... objects) -> nb::object {
+    if (may_substitute) [[unlikely]] {
+      if (nb::object result = call_substitute(name, {objects...})) return result;
+    }
     try {
       // Braces convert from left to right, so the first bad argument is the one reported.
       std::tuple<std::decay_t<Parameters>...> values{Argument<std::decay_t<Parameters>>::from(objects, names[I])...};

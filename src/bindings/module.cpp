@@ -77,6 +77,7 @@ NB_MODULE(_core, module) {
   bind_exchange_ops(module);
   bind_transforms(module);
   bind_gradients(module);
+  bind_scopes(module);
   bind_deferral(module);
   bind_data(module);
   bind_io(module);

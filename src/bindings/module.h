@@ -19,6 +19,7 @@ void bind_distribution_ops(nanobind::module_& module);
 void bind_exchange_ops(nanobind::module_& module);
 void bind_transforms(nanobind::module_& module);
 void bind_gradients(nanobind::module_& module);
+void bind_scopes(nanobind::module_& module);
 void bind_deferral(nanobind::module_& module);
 void bind_data(nanobind::module_& module);
 void bind_io(nanobind::module_& module);

@@ -14,6 +14,9 @@ PyObject* on_operands(const char* name, PyObject* left, PyObject* right, const F
   return guarded(name, [&]() -> nb::object {
     const std::optional<Operand> a = try_operand(left);
     const std::optional<Operand> b = a ? try_operand(right) : std::nullopt;
+    if (may_substitute && b) [[unlikely]] {
+      if (nb::object result = call_substitute(name, {left, right})) return result;
+    }
     return b ? to_python(function(*a, *b)) : nb::borrow(Py_NotImplemented);
   });
 }

@@ -68,6 +68,7 @@ void Tape::record(const Call& call, TensorSpan outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     node.kept_outputs.push_back((reads & output_bit(i)) != 0 ? outputs[i] : Tensor());
   }
+  if (Keeper* keeper = TapeStack::current().keeper) keeper->take(node, call, outputs);
 }
 
 void Tape::record(const BackwardFunction& function, TensorSpan inputs, TensorSpan outputs) {

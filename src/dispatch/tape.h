@@ -28,6 +28,7 @@ class Tape {
     Slot output_count = 0;
     Tensors kept_inputs;
     Tensors kept_outputs;
+    std::function<void(Node&)> restore;  // puts back the kept values that a Keeper took
   };
 
   Slot watch(const Tensor& value);
@@ -49,6 +50,14 @@ class Tape {
   std::unordered_map<ValueId, Slot> slots_;
   std::deque<ValueType> types_;
   std::deque<Node> nodes_;
+};
+
+/// Takes the values that tapes would keep, so that they need not stay in memory.
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+  /// Given each new node of a primitive. If it empties any kept value, it sets the node's `restore`.
+  virtual void take(Tape::Node& node, const Call& call, TensorSpan outputs) = 0;
 };
 
 /// The tapes that are open on one thread, outermost first. Each has a level, and later tapes have higher ones.
@@ -81,6 +90,8 @@ class TapeStack {
   }
   int recording_count() const;
   bool tracks_any(TensorSpan values) const;
+
+  Keeper* keeper = nullptr;
 
  private:
   struct Entry {
