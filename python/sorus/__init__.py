@@ -25,6 +25,9 @@ from sorus.autodiff import value_and_grad as value_and_grad
 from sorus.autodiff import vjp as vjp
 from sorus.autodiff import vmap as vmap
 from sorus.autodiff.function import _Function as _Function
+from sorus.autodiff.saving import recompute as recompute
+from sorus.autodiff.saving import register_saved_tensors_hooks as register_saved_tensors_hooks
+from sorus.autodiff.saving import saved_tensors_hooks as saved_tensors_hooks
 from sorus.common import *  # noqa: F403
 from sorus.common.dtype import bool as bool
 from sorus.common.dtype import float as float
@@ -50,6 +53,20 @@ from sorus.train.serialization import save_checkpoint as save_checkpoint
 
 ms_class = jit_class  # its former name
 
+_LAZY_SETTINGS = {
+    "sorus._compat.dtype_kinds": "QuantDtype TensorType float_ int_ number tensor_type uint",
+    "sorus.common.process": "DeviceCtx ms_memory_recycle run_check set_deterministic set_recursion_limit",
+    "sorus.common.tensor_memory": "frombuffer swap_tensors",
+    "sorus.context": "get_ps_context reset_ps_context set_ps_context",
+    "sorus.log": "get_level get_log_config",
+    "sorus.parallel": "get_algo_parameters reset_algo_parameters set_algo_parameters",
+    "sorus.runtime": """Event MemPool PluggableAllocator Stream StreamCtx communication_stream current_stream
+        default_stream dispatch_threads_num empty_cache launch_blocking max_memory_allocated max_memory_reserved
+        memory_allocated memory_reserved memory_stats memory_summary reset_max_memory_allocated
+        reset_max_memory_reserved reset_peak_memory_stats set_cpu_affinity set_cur_stream set_memory synchronize
+        use_mem_pool""",
+}
+
 if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a computed list
     __all__ = [
         *common.__all__, "GRAPH_MODE", "JitConfig", "PYNATIVE_MODE", "constexpr", "context", "explain", "get_context",
@@ -57,6 +74,6 @@ if not TYPE_CHECKING:  # type checkers follow the imports, but cannot read a com
         "load_param_into_net", "ms_class", "ms_function", "mutable", "nn", "no_inline", "ops", "save_checkpoint",
         "set_context", "set_device", "value_and_grad", "jacfwd", "jacrev", "jvp", "vjp", "vmap",
         "ParallelMode", "enable_dynamic", "get_auto_parallel_context", "reset_auto_parallel_context",
-        "set_auto_parallel_context",
+        "set_auto_parallel_context", "recompute", "register_saved_tensors_hooks", "saved_tensors_hooks",
     ]  # fmt: skip
-__getattr__ = _compat.missing.missing_names(__name__, {**train._LAZY})
+__getattr__ = _compat.missing.missing_names(__name__, {**train._LAZY, **_LAZY_SETTINGS})

@@ -14,6 +14,7 @@ import numpy as np
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import describe, error
+from sorus._precision import substituting
 from sorus.common import dtype as mstype
 from sorus.common.dtype import Type
 from sorus.common.tensor import Tensor
@@ -50,6 +51,10 @@ def _calculate_fan_in_and_fan_out(shape: Sequence[int]) -> tuple[int, int]:
         raise error(ValueError, f"fan-in and fan-out need at least 2 axes, but got the shape {tuple(shape)}.")
     window = math.prod(shape[2:])
     return shape[1] * window, shape[0] * window
+
+
+def _calculate_in_and_out(arr: np.ndarray) -> tuple[int, int]:
+    return _calculate_fan_in_and_fan_out(arr.shape)
 
 
 def _calculate_correct_fan(shape: Sequence[int], mode: str) -> int:
@@ -132,7 +137,8 @@ class Initializer:
 
     def _sample_as(self, shape: _Shape, dtype: Type) -> Tensor:
         self._check(shape)
-        return _core.cast(self._sample(_Source(shape, dtype, self._seed)), dtype)
+        with substituting(None):  # the first use may be within mixed precision
+            return _core.cast(self._sample(_Source(shape, dtype, self._seed)), dtype)
 
     def _initialize(self, arr: np.ndarray) -> None:
         arr[...] = self._sample_as(arr.shape, mstype.pytype_to_dtype(arr.dtype.type)).asnumpy()
@@ -369,6 +375,21 @@ class Orthogonal(Initializer):
                 vector = vector - (basis[:row] @ vector) @ basis[:row]
             basis[row] = vector * _core.rsqrt(_core.sum(vector * vector, None, False))
         return _core.reshape((_core.swap_axes(basis, 0, 1) if rows > columns else basis) * self.gain, source.shape)
+
+
+def _init_random_normal(mean: float, sigma: float, shape: Sequence[int]) -> np.ndarray:
+    return Normal(sigma, mean).draw(tuple(shape), mstype.float32).asnumpy()
+
+
+def _init_random_uniform(a: float, b: float, shape: Sequence[int]) -> np.ndarray:
+    return _Source(tuple(shape), mstype.float32, None).between(a, b).asnumpy()
+
+
+def _init_truncated_normal(a: float, b: float, mean: float, sigma: float, shape: Sequence[int]) -> np.ndarray:
+    return TruncatedNormal(sigma, mean, a, b).draw(tuple(shape), mstype.float32).asnumpy()
+
+
+_INITIALIZER_ALIAS = _BY_NAME
 
 
 def initializer(init: Any, shape: int | Sequence[int] | None = None, dtype: Type = mstype.float32) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from sorus.common import dtype as mstype
 from sorus.common.initializer import initializer
 from sorus.common.tensor import Tensor
 from sorus.common.tensor_data import Drawable
+from sorus.common.tensor_hooks import GradientHook
 from sorus.ops._arguments import require_tensor
 
 __all__ = ["Parameter", "ParameterTuple"]
@@ -44,6 +45,13 @@ class Parameter(Tensor):
     """
 
     _stand_in: Any
+    # Labels for training on several devices, which programs set and read.
+    key = -1
+    comm_fusion = 0
+    sliced = False
+    cache_enable = False
+    parallel_optimizer_comm_recompute = False
+    is_init = False
 
     def __init__(
         self,
@@ -113,11 +121,27 @@ class Parameter(Tensor):
         """What will make the values, until they are made."""
         return None if self._has_value else self._stand_in.init
 
-    def init_data(self) -> Parameter:  # type: ignore[override]
+    def init_data(self, layout: Any = None, set_sliced: bool = False) -> Parameter:  # type: ignore[override]
         """Makes the values now, if they are still to be made, and gives this Parameter."""
+        if layout is not None:
+            raise error(
+                NotImplementedError, f"a Parameter cannot be sharded, so 'layout' must be None, not {layout!r}."
+            )
         if not self._has_value:
             self._stand_in.materialize()
+            self._was_drawn = True
+        if set_sliced:
+            self.sliced = True
         return self
+
+    @property
+    def inited_param(self) -> Parameter | None:
+        """This Parameter, if `init_data` made its values, and otherwise None."""
+        return self if vars(self).get("_was_drawn") else None
+
+    def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> GradientHook:  # type: ignore[override]
+        """Calls `hook_fn` with this Parameter's gradient whenever that is computed. A result replaces the gradient."""
+        return super().register_hook(hook_fn)
 
     @property
     def data(self) -> Tensor:

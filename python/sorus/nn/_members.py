@@ -4,6 +4,8 @@ import weakref
 from collections.abc import Mapping, MutableMapping
 from typing import Any, NoReturn
 
+from sorus._errors import error
+
 
 class Members(dict[str, Any]):
     """A dict whose entries are also plain attributes of its owner, so that reading one costs no Python call."""
@@ -61,3 +63,12 @@ def raise_uninitialised(cell: object) -> NoReturn:
     """Explains a forgotten call of the base constructor."""
     name = type(cell).__name__
     raise AttributeError(f"For '{name}', call 'super().__init__()' at the start of '{name}.__init__'.")
+
+
+def check_member(name: Any, member: Any, kind: type, refuse_dots: bool = True) -> None:
+    if not isinstance(name, str):
+        raise error(TypeError, f"the name of a {kind.__name__} must be a str, but got {type(name).__name__}.")
+    if not name or (refuse_dots and "." in name):
+        raise error(KeyError, f"the name of a {kind.__name__} must not be empty or contain '.', but got '{name}'.")
+    if member is not None and not isinstance(member, kind):
+        raise error(TypeError, f"'{name}' must be a {kind.__name__} or None, but got {type(member).__name__}.")

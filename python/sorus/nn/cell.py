@@ -4,45 +4,77 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, ValuesView
+from enum import Enum
+from functools import partial
 from typing import Any, TypeVar
 
 from sorus import _core, autodiff
 from sorus._compat.missing import missing_names
 from sorus._errors import error
 from sorus._graph import scope
-from sorus._graph.jit import JitConfig
-from sorus._graph.markers import InputSignature
+from sorus._precision import Table, cast_floats, computing_in
+from sorus._tree import map_tensors
+from sorus.autodiff.saving import Contexts, Recomputation
 from sorus.common import dtype as mstype
 from sorus.common.parameter import Parameter, ParameterTuple
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import flag
-from sorus.nn._hooks import Hook, HookHandle, call_with_hooks
-from sorus.nn._members import Members, SetByInit, raise_uninitialised
-from sorus.nn._state_dict import IncompatibleKeys, load_state, state_entries
+from sorus.nn._deployment import DeploymentMethods
+from sorus.nn._hooks import HookMethods, call_with_hooks
+from sorus.nn._members import Members, SetByInit, check_member, raise_uninitialised
+from sorus.nn._state_dict import StateMethods
 
 __all__ = ["Cell"]
 
 _Self = TypeVar("_Self", bound="Cell")
 
 _TABLES = ("_params", "_cells", "_buffers")
-_DECIDE_THE_CALL = frozenset(("requires_grad", "bprop", "_float_type", "_forward_hooks", "_signature"))
+# While none of these is set, a call is nothing but `construct`.
+_DECIDE_THE_CALL = frozenset((
+    "requires_grad", "bprop", "_float_type", "_result_type", "_op_precisions", "_keeps_precision", "_cell_hooks",
+    "_signature", "_recomputation", "_saved_tensors_hooks", "_parameter_hooks",
+))  # fmt: skip
 _FLOAT_FLAGS = {"fp16": mstype.float16, "fp32": mstype.float32, "bf16": mstype.bfloat16}
-_FLOAT_TYPES = (*_FLOAT_FLAGS.values(), mstype.float64)
+_PARALLEL_RECOMPUTE_HINTS = (
+    "mode",
+    "mp_comm_recompute",
+    "parallel_optimizer_comm_recompute",
+    "recompute_slice_activation",
+)
+
+
+class MixedPrecisionType(Enum):
+    """What `to_float` chose."""
+
+    NOTSET = 0
+    FP16 = 1
+    FP32 = 2
+    BF16 = 3
+
+
+def _is_number_for(parameter: Parameter, value: Any) -> bool:
+    """Programs for graph mode reset a counter by assigning a number to it."""
+    return type(value) in (int, float) and parameter.shape == ()
 
 
 def _join(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-class Cell:
+class Cell(DeploymentMethods, HookMethods, StateMethods):
     """A layer or a network. A subclass assigns its parts in `__init__` and computes in `construct`.
 
     Assigning a Cell to an attribute renames its parameters to their path from this cell, unless `auto_prefix` is off.
     """
 
-    # True while a call is nothing but `construct`.
     _plain = False
-    _signature: InputSignature | None = None
+    _float_type: mstype.Type | None = None
+    # Set by amp: the dtype to give the outputs, and what runs in place of the natives.
+    _result_type: mstype.Type | None = None
+    _op_precisions: Callable[[], Table] | None = None
+    # True for a cell that updates state, such as an optimizer: mixed precision never reaches it.
+    _keeps_precision = False
+    _recomputation: Recomputation | None = None
     _params: Members = SetByInit()  # type: ignore[assignment]
     _cells: Members = SetByInit()  # type: ignore[assignment]
     _buffers: Members = SetByInit()  # type: ignore[assignment]
@@ -51,9 +83,6 @@ class Cell:
     requires_grad: bool
     _auto_prefix: bool
     _flags: dict[str, Any]
-    _float_type: mstype.Type | None
-    _forward_hooks: tuple[Hook, ...]
-    _transient_buffers: frozenset[str]
     _unnamed_members: int
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, Any] | None = None) -> None:
@@ -63,9 +92,6 @@ class Cell:
             requires_grad=False,
             _auto_prefix=auto_prefix,
             _flags={},
-            _float_type=None,
-            _forward_hooks=(),
-            _transient_buffers=frozenset(),
             _unnamed_members=0,
         )
         self._choose_call()
@@ -102,69 +128,60 @@ class Cell:
     def _cast_and_run(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._signature is not None:
             self._signature.check(args, kwargs)
-        if self._float_type is not None:
-            args, kwargs = self._cast_floats(args), self._cast_floats(kwargs)
-        run = self._run_with_bprop if hasattr(self, "bprop") else self.construct
-        if self._forward_hooks:
-            return call_with_hooks(self, run, args, kwargs)
-        return run(*args, **kwargs)
+        run: Callable[..., Any] = self.construct
+        if self._float_type is not None or self._op_precisions is not None or self._keeps_precision:
+            run = self._construct_in_precision
+        if hasattr(self, "bprop"):
+            run = partial(self._run_with_bprop, run)
+        if self._parameter_hooks:
+            run = partial(self._run_with_hooked_parameters, run)
+        if self._recomputation is not None:
+            run = partial(self._recomputation, run)
+        if self._saved_tensors_hooks is not None:
+            run = partial(self._saved_tensors_hooks._call, run)
+        output = call_with_hooks(self, run, args, kwargs) if self._cell_hooks else run(*args, **kwargs)
+        return output if self._result_type is None else cast_floats(output, self._result_type)
 
-    def _run_with_bprop(self, /, *args: Any, **kwargs: Any) -> Any:
-        return autodiff.call_with_bprop(self.construct, self.bprop, args, kwargs)  # type: ignore[attr-defined]
+    def _construct_in_precision(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self._float_type is not None:
+            args, kwargs = self._cast_floats(args), kwargs and self._cast_floats(kwargs)
+            table: Table | None = computing_in(self._float_type)
+        else:
+            table = None if self._op_precisions is None else self._op_precisions()
+        earlier = _core.swap_substitutes(table)
+        try:
+            return self.construct(*args, **kwargs)
+        finally:
+            _core.swap_substitutes(earlier)
+
+    def _run_with_bprop(self, run: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return autodiff.call_with_bprop(run, self.bprop, args, kwargs)  # type: ignore[attr-defined]
 
     def _cast_floats(self, value: Any) -> Any:
         """Gives the floating-point tensors in `value` the type that `to_float` chose."""
-        if isinstance(value, Tensor):
-            target = self._float_type
-            keep = target is None or value.dtype == target or value.dtype not in _FLOAT_TYPES
-            return value if keep else _core.cast(value, target)  # type: ignore[arg-type]
-        if type(value) in (tuple, list):
-            return type(value)(map(self._cast_floats, value))
-        if type(value) is dict:
-            return {key: self._cast_floats(entry) for key, entry in value.items()}
-        return value
+        return value if self._float_type is None else cast_floats(value, self._float_type)
 
     def _choose_call(self) -> None:
-        extras = self.requires_grad or self._forward_hooks or self._float_type is not None or hasattr(self, "bprop")
-        self.__dict__["_plain"] = not extras and self._signature is None
+        state, cls = self.__dict__, type(self)
+        extras = any(map(state.get, _DECIDE_THE_CALL)) or self._keeps_precision or hasattr(cls, "bprop")
+        state["_plain"] = not extras
 
-    def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
-        """Declares the inputs' dtypes and shapes, with None for a size that varies. Each call is checked against them.
-
-        Shapes may change without it: it never affects what is compiled.
-        """
-        self._signature = InputSignature(self.construct, inputs, kwargs)
-
-    def get_inputs(self) -> Any:
-        """What `set_inputs` declared, or None."""
-        return None if self._signature is None else self._signature.declared
-
-    def set_jit_config(self, jit_config: JitConfig) -> None:
-        """Accepts settings for MindSpore's compiler, which change nothing here."""
-        if not isinstance(jit_config, JitConfig):
-            raise error(TypeError, f"the 'jit_config' must be a JitConfig, but got {type(jit_config).__name__}.")
-        self.jit_config_dict = jit_config.jit_config_dict
-
-    def register_forward_pre_hook(
-        self, hook_fn: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookHandle:
-        """Calls `hook_fn(cell, inputs)` before each call. A result other than None replaces the inputs."""
-        return self._add_hook(Hook(hook_fn, True, with_kwargs), prepend)
-
-    def register_forward_hook(
+    def recompute(
         self,
-        hook_fn: Callable[..., Any],
         *,
-        prepend: bool = False,
-        with_kwargs: bool = False,
-        always_call: bool = False,
-    ) -> HookHandle:
-        """Calls `hook_fn(cell, inputs, output)` after each call. A result other than None replaces the output."""
-        return self._add_hook(Hook(hook_fn, False, with_kwargs, always_call), prepend)
-
-    def _add_hook(self, hook: Hook, prepend: bool) -> HookHandle:
-        self._forward_hooks = (hook, *self._forward_hooks) if prepend else (*self._forward_hooks, hook)
-        return HookHandle(self, hook)
+        use_reentrant: bool = True,
+        output_recompute: bool = False,
+        early_stop: bool = True,
+        context_fn: Contexts | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Makes each call go through `mindspore.recompute`, which saves the memory of the values within this cell."""
+        for name, value in kwargs.items():
+            if name not in _PARALLEL_RECOMPUTE_HINTS:
+                raise error(ValueError, f"a keyword must be one of {_PARALLEL_RECOMPUTE_HINTS}, but got '{name}'.")
+            flag(value, name)
+        recomputation = Recomputation(use_reentrant, output_recompute, early_stop, context_fn)
+        self._recomputation = recomputation if kwargs.get("mode", True) else None
 
     # Attributes
 
@@ -205,7 +222,7 @@ class Cell:
         elif table[name] is None:
             del table[name]
             setattr(self, name, value)
-        elif table is self._params and isinstance(value, Tensor):
+        elif table is self._params and (isinstance(value, Tensor) or _is_number_for(table[name], value)):
             table[name].set_data(value)
         else:
             held = "a Cell" if table is self._cells else "a Parameter" if table is self._params else "a buffer"
@@ -247,7 +264,7 @@ class Cell:
         self, param_name: str, param: Parameter | None, check_name_contain_dot: bool = True
     ) -> None:
         """Adds a parameter as the attribute `param_name`, which also names it if it has no name yet."""
-        _check_member(param_name, param, Parameter, check_name_contain_dot)
+        check_member(param_name, param, Parameter, check_name_contain_dot)
         self._claim(self._params, param_name)
         if param is not None and param._is_unnamed:
             param.name = param_name
@@ -255,16 +272,8 @@ class Cell:
 
     def insert_child_to_cell(self, child_name: str, child_cell: Cell | None) -> None:
         """Adds a child as the attribute `child_name`, and leaves the names of its parameters alone."""
-        _check_member(child_name, child_cell, Cell)
+        check_member(child_name, child_cell, Cell)
         self._set_child(child_name, child_cell)
-
-    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-        """Adds a tensor that is state but no parameter. A persistent one is part of `state_dict`."""
-        _check_member(name, tensor, Tensor)
-        if hasattr(self, name) and name not in self._buffers:
-            raise error(KeyError, f"the attribute '{name}' already exists.")
-        self._buffers[name] = tensor
-        self._transient_buffers = self._transient_buffers - {name} if persistent else self._transient_buffers | {name}
 
     @property
     def cls_name(self) -> str:
@@ -338,15 +347,17 @@ class Cell:
             raise error(NotImplementedError, "'auto_parallel_mode' is not supported.")
         return {parameter: parameter.init_data() for parameter in self.get_parameters()}
 
-    def named_buffers(
-        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
-    ) -> Iterator[tuple[str, Tensor]]:
-        """Yields each buffer with its attribute path."""
-        return self._members("_buffers", prefix, recurse, remove_duplicate)
+    def check_names(self) -> None:
+        """Raises if two parameters have one name."""
+        seen: dict[str, str] = {}
+        for path, parameter in self.parameters_and_names():
+            if seen.setdefault(parameter.name, path) != path:
+                raise error(ValueError, f"'{seen[parameter.name]}' and '{path}' are both named '{parameter.name}'.")
 
-    def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
-        """Yields each buffer once."""
-        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
+    def check_names_and_refresh_name(self) -> None:
+        """Renames the parameters to their attribute paths, if two have one name."""
+        if len(self.parameters_dict()) < len(list(self.get_parameters())):
+            self.update_parameters_name()
 
     def get_sub_cell(self, target: str) -> Cell:
         """The cell at a dotted path."""
@@ -357,32 +368,12 @@ class Cell:
             cell = cell._cells[name]
         return cell
 
-    def get_buffer(self, target: str) -> Tensor:
-        """The buffer at a dotted path."""
-        path, _, name = target.rpartition(".")
-        buffers: dict[str, Tensor] = self.get_sub_cell(path)._buffers
-        if name not in buffers:
-            raise error(AttributeError, f"there is no buffer '{target}'.")
-        return buffers[name]
-
     def apply(self: _Self, fn: Callable[[Cell], Any]) -> _Self:
         """Calls `fn` on every cell, children before their parent."""
         for child in self.cells():
             child.apply(fn)
         fn(self)
         return self
-
-    def state_dict(
-        self, *, destination: dict[str, Any] | None = None, prefix: str = "", keep_vars: bool = False
-    ) -> dict[str, Any]:
-        """The parameters and persistent buffers by attribute path. They are never copies, whatever `keep_vars` is."""
-        state = OrderedDict() if destination is None else destination
-        state.update(state_entries(self, prefix))
-        return state
-
-    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> IncompatibleKeys:
-        """Copies values in by attribute path. If `strict`, the keys must be exactly those of `state_dict()`."""
-        return load_state(self, state_dict, strict)
 
     # Modes
 
@@ -391,7 +382,7 @@ class Cell:
         self._flags = {**self._flags, **flags}
         for name, value in flags.items():
             setattr(self, name, value)
-            if name in _FLOAT_FLAGS and (value or self._float_type == _FLOAT_FLAGS[name]):
+            if name in _FLOAT_FLAGS and not self._keeps_precision and (value or self._float_type == _FLOAT_FLAGS[name]):
                 self._float_type = _FLOAT_FLAGS[name] if value else None
         return self
 
@@ -409,6 +400,7 @@ class Cell:
         """Puts this cell and all below it in training mode, or takes them out of it."""
         for _, cell in self.cells_and_names():
             cell.training = mode
+        self.phase = "train" if mode else "predict"
         return self
 
     def set_grad(self: _Self, requires_grad: bool = True) -> _Self:
@@ -422,7 +414,26 @@ class Cell:
         """Makes this cell and all below it compute in `dst_type`. Parameters keep their own dtype."""
         if dst_type not in _FLOAT_FLAGS.values():
             raise error(ValueError, f"the 'dst_type' must be float32, float16 or bfloat16, but got {dst_type}.")
-        return self.add_flags_recursive(**{name: dtype == dst_type for name, dtype in _FLOAT_FLAGS.items()})
+        flags = {name: dtype == dst_type for name, dtype in _FLOAT_FLAGS.items()}
+        exempt = {cell for _, cell in self.cells_and_names() if cell._keeps_precision}
+        for _, cell in self.cells_and_names(exempt):
+            cell.add_flags(**flags)
+        return self
+
+    def get_mixed_precision_type(self) -> MixedPrecisionType:
+        """The type that this cell computes in."""
+        names = [name for name, dtype in _FLOAT_FLAGS.items() if dtype is self._float_type]
+        return MixedPrecisionType[names[0].upper() if names else "NOTSET"]
+
+    def set_mixed_precision_type(self, arg0: MixedPrecisionType) -> None:
+        """Like `to_float`, but for this cell alone."""
+        if not isinstance(arg0, MixedPrecisionType):
+            raise error(TypeError, f"a MixedPrecisionType is needed, but got {arg0!r}.")
+        self.add_flags(**{name: name.upper() == arg0.name for name in _FLOAT_FLAGS})
+
+    def cast_inputs(self, inputs: Any, dst_type: mstype.Type) -> tuple[Any, ...]:
+        """Gives `dst_type` to every Tensor among `inputs`."""
+        return tuple(map_tensors(lambda x: _core.cast(x, dst_type), list(inputs)))
 
     # Printing and copying
 
@@ -439,20 +450,11 @@ class Cell:
         return f"{self.cls_name}(\n  " + "\n  ".join(lines) + "\n)"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_kept_tape"}
+        return {name: value for name, value in self.__dict__.items() if name not in ("_kept_tape", "_history")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self.__dict__.update({table: Members(self, state[table]) for table in _TABLES})
-
-
-def _check_member(name: Any, member: Any, kind: type, refuse_dots: bool = True) -> None:
-    if not isinstance(name, str):
-        raise error(TypeError, f"the name of a {kind.__name__} must be a str, but got {type(name).__name__}.")
-    if not name or (refuse_dots and "." in name):
-        raise error(KeyError, f"the name of a {kind.__name__} must not be empty or contain '.', but got '{name}'.")
-    if member is not None and not isinstance(member, kind):
-        raise error(TypeError, f"'{name}' must be a {kind.__name__} or None, but got {type(member).__name__}.")
 
 
 __getattr__ = missing_names(__name__)

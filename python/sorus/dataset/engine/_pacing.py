@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import warnings
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -85,6 +86,10 @@ class _Gate:
             warnings.warn(message, stacklevel=1)
 
 
+# By the name of their queue, for `nn.GetNextSingleOp`.
+sending: weakref.WeakValueDictionary[str, TupleIterator] = weakref.WeakValueDictionary()
+
+
 class TransferDataset(Dataset):
     """The result of `Dataset.device_que`. The CPU has no device queue, so `send` fills one that a loop then reads."""
 
@@ -100,7 +105,7 @@ class TransferDataset(Dataset):
         flag(create_data_info_queue, "create_data_info_queue")
         if not isinstance(queue_name, str):
             raise error(TypeError, f"the 'queue_name' must be a str, but got {queue_name!r}.")
-        self.queue_name = queue_name
+        self.queue_name = queue_name or f"queue-{id(self):x}"
         self._sender: TupleIterator | None = None
 
     def _build(self, run: Run) -> _core.DataPlan:
@@ -111,6 +116,7 @@ class TransferDataset(Dataset):
         self.release()
         self._sender = self.children[0].create_tuple_iterator(num_epochs=num_epochs)
         self._sender._begin_epoch()
+        sending[self.queue_name] = self._sender
 
     def __iter__(self) -> TupleIterator:
         return self._sender or super().__iter__()
