@@ -10,7 +10,6 @@ import os
 import random
 import signal
 import struct
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -120,8 +119,8 @@ def main() -> None:
     if unknown := [name for name in args.pipelines if name not in PIPELINES]:
         parser.error(f"unknown pipelines {unknown}: choose from {', '.join(PIPELINES)}")
     frameworks = ["sorus", *dict.fromkeys(args.peers)]
-    if "torch" in frameworks and not peers.versions(python := peers.python_of("torch"), "pillow"):
-        subprocess.run([python, "-I", "-m", "pip", "install", "-q", "pillow"], check=True)
+    if "torch" in frameworks:
+        peers.torch_with("pillow")
     results = {name: race(name, frameworks, args.rounds) for name in args.pipelines or PIPELINES}
     if args.json:
         args.json.write_text(json.dumps(describe_setup(frameworks) | {"pipelines": results}, indent=1) + "\n")

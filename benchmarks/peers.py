@@ -51,6 +51,14 @@ def python_of(framework: str) -> str:
     return str(home / "bin/python")
 
 
+@functools.cache
+def torch_with(package: str) -> str:
+    """PyTorch's Python, after adding a package that only some races need."""
+    if not versions(python := python_of("torch"), package):
+        subprocess.run([python, "-I", "-m", "pip", "install", "-q", package], check=True)
+    return python
+
+
 def command(framework: str) -> list[str]:
     if framework == "sorus":
         return [python_of(framework), "-m", "sorus", "run", str(CONTESTANTS / "peer_mindspore.py")]
