@@ -197,3 +197,12 @@ def test_a_subclass_can_use_the_ops_of_a_convolution():
 
     layer, x = Doubled(4, 6, (3, 2), 2, "pad", (1, 0, 2, 1), group=2, has_bias=True), Tensor(IMAGES)
     check(layer(x), 2 * nn.Conv2d.construct(layer, x).asnumpy())
+
+
+def test_a_subclass_can_use_the_ops_of_a_normalisation():
+    x, layer, batch = Tensor(IMAGES), nn.LayerNorm((8,), epsilon=0.1), nn.BatchNorm2d(4, 0.1, 0.75)
+    check(layer.layer_norm(x, layer.gamma, layer.beta)[0], layer(x).asnumpy())
+    state = batch.gamma, batch.beta, batch.moving_mean, batch.moving_variance
+    check(batch.bn_train(x, *state)[0], nn.BatchNorm2d(4, 0.1).set_train()(x).asnumpy())
+    check(batch.moving_mean, 0.25 * IMAGES.mean((0, 2, 3)))
+    check(batch.bn_infer(x, *state)[0], batch(x).asnumpy())

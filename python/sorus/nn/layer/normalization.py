@@ -1,9 +1,10 @@
 """Layers that normalise to zero mean and unit variance, then scale by `gamma` and shift by `beta`."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
-from sorus import _core
+from sorus import _core, ops
 from sorus._compat.missing import missing_names
 from sorus._errors import error
 from sorus.common.dtype import Type, float32
@@ -15,8 +16,7 @@ from sorus.nn.cell import Cell
 from sorus.nn.layer.conv import not_a_member
 from sorus.ops._arguments import require_tensor
 from sorus.ops._windows import channels_first, channels_last
-from sorus.ops.normalization import lrn, moments
-from sorus.ops.writes import assign
+from sorus.ops.normalization import moments
 
 __all__ = [
     "LRN", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GlobalBatchNorm", "GroupNorm", "InstanceNorm1d",
@@ -64,6 +64,16 @@ class _BatchNorm(Cell):
         self.moving_variance = Parameter(initializer(moving_var_init, num_features, dtype), "variance", False)
         self.gamma = Parameter(initializer(gamma_init, num_features, dtype), "gamma", flag(affine, "affine"))
         self.beta = Parameter(initializer(beta_init, num_features, dtype), "beta", affine)
+
+    @cached_property
+    def bn_train(self) -> ops.BatchNorm:
+        """The op that normalises in training, for a subclass with a `construct` of its own."""
+        return ops.BatchNorm(True, self.eps, self.momentum, self.format)
+
+    @cached_property
+    def bn_infer(self) -> ops.BatchNorm:
+        """`bn_train` with the moving averages."""
+        return ops.BatchNorm(False, self.eps, data_format=self.format)
 
     def construct(self, x: Tensor) -> Tensor:
         if isinstance(x, Tensor) and x.ndim not in self._ranks:
@@ -205,7 +215,7 @@ class _InstanceNorm(Cell):
         count = x.size // mean.size
         for moving, new in ((self.moving_mean, mean), (self.moving_variance, variance * (count / max(count - 1, 1)))):
             average = _core.reshape(_core.mean(new, 0, False), moving.shape)
-            assign(moving, _core.cast(moving + (average - moving) * self.momentum, moving.dtype))
+            ops.assign(moving, _core.cast(moving + (average - moving) * self.momentum, moving.dtype))
 
     def extend_repr(self) -> str:
         return _describe_statistics(self, self.momentum)
@@ -285,6 +295,11 @@ class LayerNorm(Cell):
         self.gamma = Parameter(initializer(gamma_init, normalized_shape, dtype), "gamma")
         self.beta = Parameter(initializer(beta_init, normalized_shape, dtype), "beta")
 
+    @cached_property
+    def layer_norm(self) -> ops.LayerNorm:
+        """The op with this layer's settings, for a subclass with a `construct` of its own."""
+        return ops.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
+
     def construct(self, input_x: Tensor) -> Tensor:
         first, gamma = self.begin_norm_axis, self.gamma
         if first != self.begin_params_axis and isinstance(input_x, Tensor):
@@ -321,7 +336,7 @@ class LRN(Cell):
         self.norm_region = choice(norm_region, "norm_region", ("ACROSS_CHANNELS",))
 
     def construct(self, input_x: Tensor) -> Tensor:
-        return lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)
+        return ops.lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)
 
 
 __getattr__ = missing_names(__name__)

@@ -153,7 +153,7 @@ class AvgPool1d(_AvgPool):
     ) -> None:
         super().__init__(1, kernel_size, stride, pad_mode, padding, ceil_mode)
         self._configure(count_include_pad, None)
-        if self.pad_mode == "PAD":
+        if self.pad_mode == "PAD" or ceil_mode:
             self.kernel_size, self.stride = kernel_size, stride
 
 
