@@ -1,12 +1,19 @@
-"""Settings of the whole process: the mode and the device."""
+"""Settings of the whole process: the mode and the device, and those for several devices."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import describe, error
 from sorus._graph import scope
+from sorus.parallel.modes import (
+    ParallelMode,
+    get_auto_parallel_context,
+    reset_auto_parallel_context,
+    set_auto_parallel_context,
+)
+from sorus.parallel.servers import get_ps_context, reset_ps_context, set_ps_context
 
 GRAPH_MODE = 0
 PYNATIVE_MODE = 1
@@ -61,22 +68,35 @@ def set_device(device_target: str, device_id: int | None = None) -> None:
     _settings.update(device_target=_present_device(device_target), device_id=device_id or 0)
 
 
-def get_current_device() -> tuple[str, int]:
+class _Device(NamedTuple):
+    device_target: str
+    device_id: int
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+def get_current_device() -> _Device:
     """The device that runs the ops, and its number."""
-    return _settings["device_target"], _settings["device_id"]
+    return _Device(_settings["device_target"], _settings["device_id"])
+
+
+def _known_device(wanted: object) -> str:
+    if wanted not in _DEVICES:
+        raise error(ValueError, f"the 'device_target' must be one of {list(_DEVICES)}, but got {describe(wanted)}.")
+    return str(wanted)
 
 
 def _present_device(wanted: object) -> str:
-    if wanted not in _DEVICES:
-        raise error(ValueError, f"the 'device_target' must be one of {list(_DEVICES)}, but got {describe(wanted)}.")
-    if wanted != "CPU":
+    if _known_device(wanted) != "CPU":
         # Python shows a warning once for each line that causes it.
         warnings.warn(f"This program asks for the device '{wanted}'; Sorus runs it on the CPU.", stacklevel=3)
     return "CPU"
 
 
 __all__ = [
-    "COMPATIBLE", "GRAPH_MODE", "LAX", "PYNATIVE_MODE", "STRICT", "get_context", "get_current_device", "set_context",
-    "set_device",
+    "COMPATIBLE", "GRAPH_MODE", "LAX", "PYNATIVE_MODE", "STRICT", "ParallelMode", "get_auto_parallel_context",
+    "get_context", "get_current_device", "get_ps_context", "reset_auto_parallel_context", "reset_ps_context",
+    "set_auto_parallel_context", "set_context", "set_device", "set_ps_context",
 ]  # fmt: skip
 __getattr__ = missing_names(__name__)

@@ -187,8 +187,33 @@ def empty_cache() -> None:
     _core.trim_memory()
 
 
+class PluggableAllocator:
+    """Names a library that allocates an accelerator's memory. It is not loaded on a CPU."""
+
+    def __init__(self, path_to_so_file: str, alloc_fn_name: str, free_fn_name: str) -> None:
+        self.path_to_so_file, self.alloc_fn_name, self.free_fn_name = path_to_so_file, alloc_fn_name, free_fn_name
+
+
+class MemPool:
+    """A pool of an accelerator's memory."""
+
+    def __init__(self, allocator: PluggableAllocator) -> None:
+        if not isinstance(allocator, PluggableAllocator):
+            raise error(TypeError, f"the 'allocator' must be a PluggableAllocator, but got {describe(allocator)}.")
+        self.allocator = allocator
+
+
+def use_mem_pool(pool: MemPool) -> contextlib.AbstractContextManager[None]:
+    """A context within which an accelerator's memory comes from `pool`. It changes nothing on a CPU."""
+    if not isinstance(pool, MemPool):
+        raise error(TypeError, f"the 'pool' must be a MemPool, but got {describe(pool)}.")
+    return contextlib.nullcontext()
+
+
 __all__ = [
     "Event",
+    "MemPool",
+    "PluggableAllocator",
     "Stream",
     "StreamCtx",
     "communication_stream",
@@ -210,5 +235,6 @@ __all__ = [
     "set_cur_stream",
     "set_memory",
     "synchronize",
+    "use_mem_pool",
 ]  # fmt: skip
 __getattr__ = missing_names(__name__)

@@ -65,6 +65,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
         for device, parts in (("cpu", "tuning"), ("gpu", "precision tuning"), ("ascend", "debug precision tuning"))
         for part in parts.split()
     },
+    **{f"sorus.device_context.{kind}.device": (f"sorus.device_context.{kind}",) for kind in ("ascend", "cpu", "gpu")},
     "sorus.mindrecord.tools": (),
     **{
         f"sorus.mindrecord.tools.{kind}_to_mr": ("sorus.mindrecord.converters",)

@@ -61,6 +61,21 @@ def no_inline(fn: Any = None) -> Any:
     return no_inline if fn is None else fn
 
 
+def enable_dynamic(**kwargs: Any) -> Callable[[_Marked], _Marked]:
+    """A decorator that names the inputs whose shapes vary. It changes nothing here, where any input's may."""
+
+    def mark(function: _Marked) -> _Marked:
+        parameters = inspect.signature(function).parameters  # type: ignore[arg-type]
+        for name, declared in kwargs.items():
+            if name not in parameters:
+                raise error(KeyError, f"the function has no parameter '{name}'. It has {list(parameters)}.")
+            if not isinstance(declared, (Tensor, tuple, list)):
+                raise error(TypeError, f"'{name}' must be a Tensor or several, but got {describe(declared)}.")
+        return function
+
+    return mark
+
+
 class InputSignature:
     """What `Cell.set_inputs` declared."""
 

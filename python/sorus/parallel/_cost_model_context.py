@@ -1,0 +1,14 @@
+"""Hints for the model of costs by which MindSpore splits a network over devices."""
+
+from sorus._compat.missing import missing_names
+
+
+def _set_multi_subgraphs(multi_subgraph: bool = True) -> None:
+    """Changes nothing, as there is one device."""
+
+
+def _set_rp_matmul_mem_coef(coef: float) -> None:
+    """Changes nothing, as there is one device."""
+
+
+__getattr__ = missing_names(__name__)
