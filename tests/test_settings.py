@@ -79,6 +79,7 @@ def test_parameter_servers_are_refused():
 
 def test_devices():
     assert [hal.device_count(kind) for kind in (None, "CPU", "GPU")] == [1, 1, 0]
+    assert hal.Stream is ms.Stream is ms.runtime.Stream
     assert not ms.device_context.ascend.is_available()
     assert hal.memory_allocated("CPU") == ms.runtime.memory_allocated()
     with pytest.raises(ValueError, match="TPU"):
@@ -141,3 +142,10 @@ def test_the_log_goes_to_a_file_on_request(tmp_path):
     assert [line.split()[-1] for line in file.read_text().splitlines()] == ["quiet", "loud"]
     assert "loud" in shown
     assert "quiet" not in shown
+
+
+def test_kinds_choose_the_body_of_a_multitype_function():
+    kind_of = ms.ops.MultitypeFuncGraph("kind_of")
+    for position, kind in enumerate((ms.list_, ms.tuple_, ms.type_none, ms.tensor_type)):
+        kind_of.register(kind)(lambda _, position=position: position)
+    assert [kind_of(each) for each in ([], (), None, ms.Tensor(1))] == [0, 1, 2, 3]

@@ -54,7 +54,7 @@ from sorus.train.serialization import save_checkpoint as save_checkpoint
 ms_class = jit_class  # its former name
 
 _LAZY_SETTINGS = {
-    "sorus._compat.dtype_kinds": "QuantDtype TensorType float_ int_ number tensor_type uint",
+    "sorus._compat.dtype_kinds": "QuantDtype TensorType float_ int_ list_ number tensor_type tuple_ type_none uint",
     "sorus.common.process": "DeviceCtx ms_memory_recycle run_check set_deterministic set_recursion_limit",
     "sorus.common.tensor_memory": "frombuffer swap_tensors",
     "sorus.context": "get_ps_context reset_ps_context set_ps_context",

@@ -73,8 +73,14 @@ reset_max_memory_allocated = _for_device(runtime.reset_max_memory_allocated)
 reset_max_memory_reserved = _for_device(runtime.reset_max_memory_reserved)
 reset_peak_memory_stats = _for_device(runtime.reset_peak_memory_stats)
 
+_SAME = """Event Stream StreamCtx communication_stream current_stream default_stream dispatch_threads_num empty_cache
+    launch_blocking set_cpu_affinity set_cur_stream set_memory synchronize"""
+
 __all__ = [
-    *runtime.__all__, "device_count", "get_arch_list", "get_device_capability", "get_device_name",
-    "get_device_properties", "is_available", "is_initialized",
+    "device_count", "get_arch_list", "get_device_capability", "get_device_name", "get_device_properties",
+    "is_available", "is_initialized", "max_memory_allocated", "max_memory_reserved", "memory_allocated",
+    "memory_reserved", "memory_stats", "memory_summary", "reset_max_memory_allocated", "reset_max_memory_reserved",
+    "reset_peak_memory_stats",
 ]  # fmt: skip
-__getattr__ = missing_names(__name__)
+__all__ += _SAME.split()
+__getattr__ = missing_names(__name__, {"sorus.runtime": _SAME})

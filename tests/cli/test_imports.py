@@ -15,7 +15,7 @@ from sorus._compat.startup._sorus_alias import SorusAsMindSpore
 
 # MindSpore names that belong to its own machinery or hardware, so that Sorus will go on lacking them.
 LACKING_NAME = "TBERegOp"
-LACKING_MODULE = "run_check"
+LACKING_MODULE = "rewrite"
 
 
 def forget_mindspore():

@@ -35,6 +35,7 @@ Int = int_ = _kind("Int", *dtypes.int_type)
 UInt = uint = _kind("UInt", *dtypes.uint_type)
 Number = number = _kind("Number", *dtypes.all_types)
 TensorType = tensor_type = _kind("Tensor")  # no dtype is one: it names Tensors to `MultitypeFuncGraph.register`
+list_, tuple_, type_none = _kind("List"), _kind("Tuple"), _kind("None")  # likewise
 
 QuantDtype = enum.Enum(  # type: ignore[misc]
     "QuantDtype",
@@ -43,5 +44,5 @@ QuantDtype = enum.Enum(  # type: ignore[misc]
 
 __all__ = [
     "BFloat", "Bool", "Complex", "Float", "Int", "Number", "QuantDtype", "TensorType", "Type", "UInt", "float_", "int_",
-    "number", "tensor_type", "uint",
+    "list_", "number", "tensor_type", "tuple_", "type_none", "uint",
 ]  # fmt: skip

@@ -274,19 +274,19 @@ class Invert(Bijector):
     def _falling(self) -> Tensor | None:
         return self._bijector._falling()
 
-    def forward(self, x: Tensor) -> Any:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Any:
         """The other's `inverse`."""
         return self._bijector.inverse(x)
 
-    def inverse(self, y: Tensor) -> Any:  # type: ignore[override]
+    def inverse(self, y: Tensor) -> Any:
         """The other's `forward`."""
         return self._bijector.forward(y)
 
-    def forward_log_jacobian(self, x: Tensor) -> Any:  # type: ignore[override]
+    def forward_log_jacobian(self, x: Tensor) -> Any:
         """The other's `inverse_log_jacobian`."""
         return self._bijector.inverse_log_jacobian(x)
 
-    def inverse_log_jacobian(self, y: Tensor) -> Any:  # type: ignore[override]
+    def inverse_log_jacobian(self, y: Tensor) -> Any:
         """The other's `forward_log_jacobian`."""
         return self._bijector.forward_log_jacobian(y)
 
