@@ -11,6 +11,7 @@ import numpy as np
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import error
+from sorus.common._lone_array import NUMPY_REFUSES, LoneArray
 from sorus.common.dtype import Type, bfloat16, require_dtype, string
 from sorus.common.tensor_casts import CastMethods
 from sorus.common.tensor_data import (
@@ -158,7 +159,8 @@ class Tensor(
         """The values as a NumPy array, which shares their memory unless this Tensor is a view."""
         if not self._has_value and isinstance(self._stand_in, Strings):
             return self._stand_in.array
-        return _core.to_array(self)
+        array = _core.to_array(self)
+        return array.view(LoneArray) if array.size == 1 and array.ndim and NUMPY_REFUSES else array
 
     def numpy(self) -> np.ndarray:
         """Another name for `asnumpy`."""
