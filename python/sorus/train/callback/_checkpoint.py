@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from sorus._errors import describe, error
@@ -52,13 +53,27 @@ def _appended(append_info: Any) -> dict[str, Any] | None:
 
 
 class CheckpointConfig:
-    """When `ModelCheckpoint` saves, what, and how many files it keeps. Each argument is also an attribute.
+    """When `ModelCheckpoint` saves, what, and how many files it keeps. Each argument is also a property.
 
     Steps win over seconds, and `keep_checkpoint_max` over `keep_checkpoint_per_n_minutes`: set the first to 0 to use
     the second. `append_info` lists "epoch_num", "step_num" and dicts of more values. `exception_save` saves when
     training raises. The other options are those of `save_checkpoint`.
     """
 
+    save_checkpoint_steps = property(attrgetter("_save_checkpoint_steps"))
+    save_checkpoint_seconds = property(attrgetter("_save_checkpoint_seconds"))
+    keep_checkpoint_max = property(attrgetter("_keep_checkpoint_max"))
+    keep_checkpoint_per_n_minutes = property(attrgetter("_keep_checkpoint_per_n_minutes"))
+    saved_network = property(attrgetter("_saved_network"))
+    integrated_save = property(attrgetter("_integrated_save"))
+    async_save = property(attrgetter("_async_save"))
+    append_dict = property(attrgetter("_append_dict"))
+    enc_key = property(attrgetter("_enc_key"))
+    enc_mode = property(attrgetter("_enc_mode"))
+    exception_save = property(attrgetter("_exception_save"))
+    crc_check = property(attrgetter("_crc_check"))
+    remove_redundancy = property(attrgetter("_remove_redundancy"))
+    format = property(attrgetter("_format"))
     map_param_inc = False
 
     def __init__(
@@ -88,20 +103,20 @@ class CheckpointConfig:
         if not isinstance(saved_network, Cell | None):
             raise error(TypeError, f"the 'saved_network' must be a Cell, but got {describe(saved_network)}.")
         check_save_options(async_save, enc_key, crc_check, format, [name for name, value in kwargs.items() if value])
-        self.save_checkpoint_steps = steps
-        self.save_checkpoint_seconds = None if steps else seconds
-        self.keep_checkpoint_max = most or (most if minutes else 1)
-        self.keep_checkpoint_per_n_minutes = None if most else minutes
-        self.saved_network = saved_network
-        self.integrated_save = flag(integrated_save, "integrated_save")
-        self.async_save = async_save
-        self.append_dict = _appended(append_info)
-        self.enc_key = enc_key
-        self.enc_mode = enc_mode
-        self.exception_save = flag(exception_save, "exception_save")
-        self.crc_check = flag(crc_check, "crc_check")
-        self.remove_redundancy = flag(remove_redundancy, "remove_redundancy")
-        self.format = format
+        self._save_checkpoint_steps = steps
+        self._save_checkpoint_seconds = None if steps else seconds
+        self._keep_checkpoint_max = most or (most if minutes else 1)
+        self._keep_checkpoint_per_n_minutes = None if most else minutes
+        self._saved_network = saved_network
+        self._integrated_save = flag(integrated_save, "integrated_save")
+        self._async_save = async_save
+        self._append_dict = _appended(append_info)
+        self._enc_key = enc_key
+        self._enc_mode = enc_mode
+        self._exception_save = flag(exception_save, "exception_save")
+        self._crc_check = flag(crc_check, "crc_check")
+        self._remove_redundancy = flag(remove_redundancy, "remove_redundancy")
+        self._format = format
 
     def get_checkpoint_policy(self) -> dict[str, Any]:
         """When it saves, what it keeps, and which network."""

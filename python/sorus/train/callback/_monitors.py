@@ -44,7 +44,7 @@ class LossMonitor(Callback):
         state = run_context.original_args()
         if metrics := state.get("metrics"):
             plain = {name: float(value) if isinstance(value, float) else value for name, value in metrics.items()}
-            print(f"Eval result: epoch {state.cur_epoch_num}, metrics: {plain}", flush=True)
+            print(f"Eval result: epoch {state.cur_epoch_num}, metrics: {plain}")
 
 
 class TimeMonitor(Callback):
