@@ -31,7 +31,7 @@ _DELICATE = (
 _OTHERS = (
     "neg", "abs", "square", "sqrt", "sin", "cos", "tanh", "erf", "sigmoid", "relu", "silu", "gelu", "gelu_tanh",
     "maximum", "minimum", "atan2", "fmod", "trunc_div", "select", "apply_formula", "mean", "amax", "amin", "variance",
-    "gather", "gather_elements", "tile", "pad", "flip",
+    "result_type", "gather", "gather_elements", "tile", "pad", "flip",
 )  # fmt: skip
 # They take their weights in any precision.
 _NORMALISATIONS = ("layer_norm", "group_norm")

@@ -28,6 +28,9 @@ __all__ = [
 ]  # fmt: skip
 
 
+_grad_scale_map, _grad_unscale_map = times, tensor_grad_scale  # for subclasses of LossScaler
+
+
 def init_status() -> Tensor:
     """The cleared overflow flags that older programs ask for. `all_finite` has no need of them."""
     return _core.full((8,), 0, int32)

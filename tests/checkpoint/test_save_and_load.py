@@ -175,3 +175,8 @@ def test_bad_arguments_to_save(path, options, kind, words):
 def test_bad_arguments_to_load(options, kind, words):
     with pytest.raises(kind, match=f"For 'load_checkpoint', .*{words}"):
         ms.load_checkpoint(**{"ckpt_file_name": REAL_FILE, **options})
+
+
+def test_a_name_that_ends_like_the_suffix_gets_no_other(tmp_path):
+    ms.save_checkpoint({"a": ms.Tensor([1.0])}, str(tmp_path / "model_ckpt"))
+    assert ms.load_checkpoint(str(tmp_path / "model_ckpt"))["a"].item() == 1

@@ -144,3 +144,12 @@ def test_a_built_network_learns(level):
         step(X, X)
     assert isinstance(step, nn.TrainOneStepWithLossScaleCell) == (level == "O2")
     np.testing.assert_allclose(net(X).float().asnumpy(), 1, atol=2e-2)
+
+
+def test_a_member_can_be_wrapped_by_hand():
+    net = nn.SequentialCell(dense()[0])
+    net._cells["0"] = nn.WithLossCell(net[0], ops.add)
+    net.cell_list = list(net.cells())
+    assert list(net.parameters_dict()) == ["0.weight", "0.bias"]
+    net.cell_list = [nn.ReLU(), nn.Tanh()]
+    assert net(-X).tolist() == [[0, 0]] * 2

@@ -67,6 +67,8 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
         for part in parts.split()
     },
     **{f"sorus.device_context.{kind}.device": (f"sorus.device_context.{kind}",) for kind in ("ascend", "cpu", "gpu")},
+    "sorus.graph": (),
+    "sorus.graph.lazy_inline": _INTERIOR,
     "sorus.mindrecord.tools": (),
     **{
         f"sorus.mindrecord.tools.{kind}_to_mr": ("sorus.mindrecord.converters",)

@@ -121,6 +121,8 @@ class Parameter(Tensor):
         """What will make the values, until they are made."""
         return None if self._has_value else self._stand_in.init
 
+    init_mode = init
+
     def init_data(self, layout: Any = None, set_sliced: bool = False) -> Parameter:  # type: ignore[override]
         """Makes the values now, if they are still to be made, and gives this Parameter."""
         if layout is not None:

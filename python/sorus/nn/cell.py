@@ -400,7 +400,8 @@ class Cell(DeploymentMethods, HookMethods, StateMethods):
         """Puts this cell and all below it in training mode, or takes them out of it."""
         for _, cell in self.cells_and_names():
             cell.training = mode
-        self.phase = "train" if mode else "predict"
+        if isinstance(self.phase, str):  # a subclass may hold something of its own there
+            self.phase = "train" if mode else "predict"
         return self
 
     def set_grad(self: _Self, requires_grad: bool = True) -> _Self:

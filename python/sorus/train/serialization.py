@@ -91,7 +91,7 @@ def prepare_save(
     values = {name: _storable(name, value) for name, value in chosen.items()}
     if copies:
         values = {name: value if isinstance(value, str) else _core.copy(value) for name, value in values.items()}
-    path = f"{path.removesuffix('.' + format)}.{format}"
+    path = path if path.endswith(format) else f"{path}.{format}"
     if format == "ckpt":
         return functools.partial(_core.save_checkpoint, path, values, bool(crc_check))
     from sorus.train import _safetensors
@@ -120,7 +120,7 @@ def load_checkpoint(
     _refuse(dec_key=dec_key is not None, remove_redundancy=remove_redundancy)
     _check_format(format, crc_check)
     path = _file_name(ckpt_file_name)
-    if not path.endswith(f".{format}"):
+    if not path.endswith(format):
         hint = " Pass format='safetensors'." if path.endswith(".safetensors") else ""
         raise error(ValueError, f"the name of a checkpoint file must end with '.{format}', but got '{path}'.{hint}")
     if net is not None:

@@ -46,6 +46,7 @@ class Optimizer(Cell):
     reads the settings from `param_groups`, where "lr" is a Parameter that schedulers write.
     """
 
+    _keeps_precision = True
     def __init__(self, params: Iterable[Any], defaults: dict[str, Any]) -> None:
         super().__init__(auto_prefix=False)
         entries = _listed(params)
@@ -93,10 +94,6 @@ class Optimizer(Cell):
         if not weight_decay:
             return gradients
         return tuple(gradient + weight * weight_decay for weight, gradient in zip(params, gradients, strict=True))
-
-    def _cast_floats(self, value: Any) -> Any:
-        """Gradients keep the dtype of their parameters, whatever `to_float` was told."""
-        return value
 
     def construct(self, *args: Any, **kwargs: Any) -> Any:
         raise error(NotImplementedError, "an optimizer must define 'construct(self, gradients)'.")

@@ -109,6 +109,11 @@ class SequentialCell(_CellSequence):
         """The members, in order."""
         return list(self._cells.values())
 
+    @cell_list.setter
+    def cell_list(self, cells: list[Cell]) -> None:
+        if list(cells) != list(self.cells()) and list(cells) != self.cell_list:
+            self._renumber([(str(position), cell) for position, cell in enumerate(cells)])
+
     def construct(self, input_data: Any) -> Any:
         for cell in self._cells.values():
             input_data = cell(input_data)

@@ -68,6 +68,7 @@ class Optimizer(Cell):
     groups, weight decay skips the parameters that have "beta" or "gamma" in their name.
     """
 
+    _keeps_precision = True
     learning_rate: Any
     weight_decay: Any
 
@@ -154,10 +155,6 @@ class Optimizer(Cell):
             self.decay_flags = tuple(decay != 0 for decay in decays)
         else:
             self.decay_flags = tuple("beta" not in p.name and "gamma" not in p.name for p in self.parameters)
-
-    def _cast_floats(self, value: Any) -> Any:
-        """Gradients keep the dtype of their parameters, whatever `to_float` was told."""
-        return value
 
     def _at_this_step(self, setting: Any) -> Any:
         if not isinstance(setting, Cell):

@@ -16,8 +16,8 @@ from sorus.nn.cell import Cell
 from sorus.nn.layer.basic import Identity
 
 __all__ = [
-    "GetNextSingleOp", "GradAccumulationCell", "MicroBatchInterleaved", "ParameterUpdate", "TrainOneStepCell",
-    "WithEvalCell", "WithLossCell",
+    "GetNextSingleOp", "GradAccumulationCell", "MicroBatchInterleaved", "ParameterUpdate", "PipelineCell",
+    "TrainOneStepCell", "WithEvalCell", "WithLossCell",
 ]  # fmt: skip
 
 
@@ -101,6 +101,26 @@ def _as_0d(scale: Any) -> Any:
     return _core.reshape(scale, ()) if isinstance(scale, Tensor) and scale.size == 1 else scale
 
 
+def _part(inputs: tuple[Any, ...], index: int, count: int) -> tuple[Any, ...]:
+    def _cut(x: Tensor) -> Tensor:
+        if x.ndim == 0 or x.shape[0] % count:
+            raise error(ValueError, f"the first axis of the shape {x.shape} has no {count} equal parts.")
+        return _core.narrow(x, 0, index * (x.shape[0] // count), x.shape[0] // count)
+
+    return tuple(map_tensors(_cut, inputs))
+
+
+class _MicroBatch(Cell):
+    """Gives part `i` of the `micro_size` equal parts of each input."""
+
+    def __init__(self, micro_size: int) -> None:
+        super().__init__()
+        self.micro_size = whole_number(micro_size, "micro_size")
+
+    def construct(self, i: int, *inputs: Any) -> tuple[Any, ...]:
+        return _part(inputs, i, self.micro_size)
+
+
 class GradAccumulationCell(Cell):
     """Cuts the inputs' first axis into `micro_size` parts, and adds up what `network` gives for each."""
 
@@ -111,16 +131,10 @@ class GradAccumulationCell(Cell):
         self.network = network
         self.micro_size = whole_number(micro_size, "micro_size")
 
-    def _part(self, x: Tensor, index: int) -> Tensor:
-        if x.ndim == 0 or x.shape[0] % self.micro_size:
-            raise error(ValueError, f"the first axis of the shape {x.shape} has no {self.micro_size} equal parts.")
-        length = x.shape[0] // self.micro_size
-        return _core.narrow(x, 0, index * length, length)
-
     def construct(self, *inputs: Any) -> Any:
         total = None
         for index in range(self.micro_size):
-            output = self.network(*[self._part(x, index) if isinstance(x, Tensor) else x for x in inputs])
+            output = self.network(*_part(inputs, index, self.micro_size))
             total = output if total is None else _core.add(total, output)
         return total
 
@@ -131,6 +145,16 @@ class MicroBatchInterleaved(GradAccumulationCell):
     def __init__(self, network: Cell, interleave_num: int = 2) -> None:
         super().__init__(network, whole_number(interleave_num, "interleave_num"))
         self.interleave_num = interleave_num
+
+
+class PipelineCell(GradAccumulationCell):
+    """`GradAccumulationCell`, for a pipeline of one stage."""
+
+    def __init__(self, network: Cell, micro_size: int, stage_config: Any = None, segment_config: Any = None) -> None:
+        super().__init__(network, micro_size)
+        for name, config in (("stage_config", stage_config), ("segment_config", segment_config)):
+            if config is not None:
+                raise error(NotImplementedError, f"a model cannot be split, so '{name}' must be None, not {config!r}.")
 
 
 class _VirtualDatasetCell(Cell):

@@ -39,9 +39,21 @@ def tensor_grad_scale(scale: Tensor, grad: Any) -> Any:
         return times(_core.reciprocal(scale), grad)
 
 
-_grad_scale = grad_scale = ops.MultitypeFuncGraph("grad_scale")
+_grad_scale = ops.MultitypeFuncGraph("grad_scale")
 _grad_scale.register("Tensor", "Tensor")(tensor_grad_scale)
 _grad_scale.register("Tensor", "RowTensor")(tensor_grad_scale)
+
+
+def shard_grad_scale(scale: Tensor, grad: Tensor, accu_grad: Tensor) -> Any:
+    """Divides `grad` by the loss scale, and clears its running sum."""
+    unscaled = tensor_grad_scale(scale, grad)
+    _core.assign(accu_grad, 0)
+    return unscaled
+
+
+def grad_scale(scale: Tensor, grad: Tensor, accu_grad: Tensor) -> Any:
+    """Divides the running sum of a gradient by the loss scale, and clears that sum."""
+    return shard_grad_scale(scale, accu_grad, accu_grad)
 
 
 def adjusted_scale(scale: Tensor, factor: Any, shrinks: Tensor, grows: Tensor) -> Tensor:
