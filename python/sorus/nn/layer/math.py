@@ -1,4 +1,4 @@
-"""Mathematical functions, and the products of sparse tensors, as layers."""
+"""Mathematical functions, of sparse tensors too, as layers."""
 
 from typing import Any
 
@@ -47,15 +47,16 @@ class Range(Cell):
 
     def __init__(self, start: float, limit: float | None = None, delta: float = 1) -> None:
         super().__init__()
-        real_number(start, "start"), limit is None or real_number(limit, "limit")
+        real_number(start, "start")
+        if limit is not None:
+            real_number(limit, "limit")
         if real_number(delta, "delta") == 0:
             raise error(ValueError, "the 'delta' must not be 0.")
-        self.start, self.limit = (0, start) if limit is None else (start, limit)
-        self.delta = delta
+        self._bounds: tuple[float, float, float] = (0, start, delta) if limit is None else (start, limit, delta)
 
     def construct(self) -> Tensor:
-        bounds = (self.start, self.limit, self.delta)
-        return _core.arange(*bounds, int32 if all(hasattr(each, "__index__") for each in bounds) else float32)
+        whole = all(hasattr(each, "__index__") for each in self._bounds)
+        return _core.arange(*self._bounds, int32 if whole else float32)
 
 
 class LGamma(_Fixed):

@@ -8,7 +8,7 @@ from sorus.common.dtype import int64
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import real_number, whole_number
 from sorus.nn.layer.activation import chosen_activation
-from sorus.nn.loss.base import LossBase, optional_tensor
+from sorus.nn.loss.base import LossBase
 from sorus.ops._arguments import require_rank, require_shape, require_tensor
 
 __all__ = ["DiceLoss", "FocalLoss", "MultiClassDiceLoss"]
@@ -65,7 +65,7 @@ class FocalLoss(LossBase):
 
     def __init__(self, weight: Tensor | None = None, gamma: float = 2.0, reduction: str = "mean") -> None:
         super().__init__(reduction)
-        self.weight = None if optional_tensor(weight, "weight") is None else require_rank(weight, "weight", 1)
+        self.weight = None if weight is None else require_rank(weight, "weight", 1)
         self.gamma = real_number(gamma, "gamma")
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
