@@ -38,6 +38,13 @@ def test_matmul_broadcasts_batches(left, right, dtype):
     np.testing.assert_array_equal(got.asnumpy(), a @ b.swapaxes(-1, -2))
 
 
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(1, 32, 7), (1, 37, 8), (3, 100, 29), (4, 771, 1003)])
+def test_a_few_rows_times_a_transposed_matrix(rows, depth, columns):
+    x, weight, bias = integers(rows, depth), integers(columns, depth + 3, seed=1), integers(columns, seed=2)
+    got = ops.dense(ms.Tensor(x), ms.Tensor(weight)[:, 3:], ms.Tensor(bias))
+    np.testing.assert_array_equal(got.asnumpy(), x @ weight[:, 3:].T + bias)
+
+
 @pytest.mark.parametrize("dtype", [ms.float16, ms.bfloat16])
 @pytest.mark.parametrize("rows", [15, 16, 70])
 def test_half_precision_products(rows, dtype):

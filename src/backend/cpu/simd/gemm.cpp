@@ -175,7 +175,22 @@ void multiply_panels(const PanelProduct& p) {
 }
 
 [[gnu::flatten]] void dot_rows(float* c, const float* a, const float* b, int64_t b_down, Block block) {
-  for (int64_t row = 0; row < block.rows; ++row, b += b_down) {
+  // A core fetches from memory faster along several streams than along one.
+  constexpr int64_t kStreams = 8;
+  int64_t row = 0;
+  for (; row + kStreams <= block.rows; row += kStreams, b += kStreams * b_down) {
+    Vec sums[kStreams];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 8
+    for (Vec& sum : sums) sum = Vec(0.0F);
+    for_each_vector(block.columns, [&](int64_t i, auto lanes) {
+      const Vec left = lanes.load(a + i);
+#pragma GCC unroll 8
+      for (int64_t j = 0; j < kStreams; ++j) sums[j] = xsimd::fma(left, lanes.load(b + j * b_down + i), sums[j]);
+    });
+#pragma GCC unroll 8
+    for (int64_t j = 0; j < kStreams; ++j) c[row + j] = xsimd::reduce_add(sums[j]);
+  }
+  for (; row < block.rows; ++row, b += b_down) {
     c[row] = sum_over(block.columns, [&](int64_t i, auto lanes) { return lanes.load(a + i) * lanes.load(b + i); });
   }
 }
