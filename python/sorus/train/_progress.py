@@ -71,7 +71,7 @@ def progress_bar(title: str, steps: int) -> Iterator[Progress | None]:
         return
     progress = Progress(title, steps)
     try:
-        with redirect_stdout(_AboveTheBar(sys.stdout, progress)):  # type: ignore[type-var]
+        with redirect_stdout(_AboveTheBar(sys.stdout, progress)):
             yield progress
     finally:
         progress.close()

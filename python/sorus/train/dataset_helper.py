@@ -84,7 +84,7 @@ class _FedNetwork(Cell):
         self.network = network
         self._helper = helper
 
-    def __call__(self, /, *row: Any) -> Any:  # type: ignore[override]
+    def __call__(self, /, *row: Any) -> Any:
         """Not `construct`, which in graph mode would make one graph of all the steps."""
         if row:
             return self.network(*row)
