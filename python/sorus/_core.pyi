@@ -519,6 +519,9 @@ class Mapping:
         """Repeats an `x` that is no stand-in."""
     def call(self, function: Callable[[], Any], /) -> Any: ...
 
+def require_unmapped(x: Tensor, /) -> None:
+    """Counts as a read if `x` is a stand-in of a Mapping, but computes nothing."""
+
 def recording_tapes() -> int:
     """How many tapes record on this thread."""
 

@@ -8,6 +8,7 @@ void bind_transforms(nb::module_& m) {
   struct Handle {
     std::shared_ptr<Mapping> mapping;
   };
+  m.def("require_unmapped", [](nb::handle x) { require_unmapped(Argument<Tensor>::from(x, "value")); });
   nb::class_<Handle>(m, "Mapping")
       .def("__init__", [](Handle* self, int64_t size) { new (self) Handle{make_mapping(size)}; })
       .def_prop_ro("was_read", [](const Handle& self) { return self.mapping->was_read(); })

@@ -128,6 +128,17 @@ def test_the_ops_record_the_values_that_they_were_called_with(tmp_path, wrap):
     assert list(found["spread"]) == list(found["picture"]) == [0, 1, 2, 3]
 
 
+def test_under_vmap_the_last_example_is_recorded(tmp_path):
+    def double(x):
+        ops.ScalarSummary()("total", x.sum())
+        return x * 2
+
+    with ms.SummaryRecord(tmp_path) as record:
+        assert ms.vmap(double)(Tensor([[1.0, 2.0], [3.0, 4.0]])).tolist() == [[2, 4], [6, 8]]
+        record.record(1)
+    assert read(tmp_path) == {"total": {1: 7}}
+
+
 def test_a_file_stays_within_its_limit(tmp_path):
     quiet, strict = (ms.SummaryRecord(tmp_path, max_file_size=200, raise_exception=raises) for raises in (False, True))
     with quiet, strict:

@@ -46,6 +46,7 @@ def _warn_once(detail: str) -> None:
 
 def snapshot(value: Tensor) -> Tensor:
     """The present values, which later writes do not change. Nothing is read, so a deferred segment goes on."""
+    _core.require_unmapped(value)
     return _core.copy(_core.stop_gradient(value))
 
 

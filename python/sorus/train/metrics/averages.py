@@ -41,7 +41,7 @@ class Loss(_Average):
 
 
 class _Error(_Average):
-    def _measure(self, differences: Array) -> Array:
+    def _measure(self, differences: Array) -> Any:
         return np.abs(differences)
 
     @rearrange_inputs
@@ -60,7 +60,7 @@ class MAE(_Error):
 class MSE(_Error):
     """The sum of squared errors, divided by the number of samples, not of elements."""
 
-    def _measure(self, differences: Array) -> Array:
+    def _measure(self, differences: Array) -> Any:
         return np.square(differences)
 
 
