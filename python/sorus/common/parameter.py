@@ -141,7 +141,7 @@ class Parameter(Tensor):
         """This Parameter, if `init_data` made its values, and otherwise None."""
         return self if vars(self).get("_was_drawn") else None
 
-    def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> GradientHook:  # type: ignore[override]
+    def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> GradientHook:
         """Calls `hook_fn` with this Parameter's gradient whenever that is computed. A result replaces the gradient."""
         return super().register_hook(hook_fn)
 

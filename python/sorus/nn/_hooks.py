@@ -106,7 +106,7 @@ class HookMethods:
 
         `hook` serves every parameter, or is a list of dicts with the keys "params" and "hook".
         """
-        groups = hook if isinstance(hook, list) else [{"params": list(self.get_parameters()), "hook": hook}]
+        groups: Any = hook if isinstance(hook, list) else [{"params": list(self.get_parameters()), "hook": hook}]
         chosen = {}
         for group in groups:
             if not isinstance(group, dict) or set(group) != {"params", "hook"}:

@@ -111,6 +111,7 @@ class StateMethods:
         """The parameters and persistent buffers by attribute path. They are never copies, whatever `keep_vars` is."""
         if len(args) > 3:
             raise error(TypeError, f"there are at most 3 positional arguments, but got {len(args)}.")
+        state: dict[str, Any] | None
         state, prefix, keep_vars = (*args, *(destination, prefix, keep_vars)[len(args) :])
         if not isinstance(state, dict | None) or not isinstance(prefix, str):
             raise error(
