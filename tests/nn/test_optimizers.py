@@ -1,7 +1,10 @@
+import copy
+
 import numpy as np
 import pytest
 
-from sorus import Parameter, Tensor, nn
+from sorus import Parameter, RowTensor, Tensor, experimental, jit, mint, nn
+from sorus.nn.optim.optimizer import opt_init_args_register
 
 RATES = [0.1 / step for step in range(1, 21)]
 GRADIENTS = np.random.default_rng(0).normal(size=(20, 3)).astype(np.float32)
@@ -27,6 +30,22 @@ def decoupled(rate, t, g, w, m=0, v=0):
     return w - rate * (m / (np.sqrt(v) + 1e-6) + 0.1 * w), m, v
 
 
+def lamb(rate, t, g, w, m=0, v=0):
+    m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+    step = m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-6) + 0.1 * w
+    return w - rate * step * np.linalg.norm(w) / np.linalg.norm(step), m, v
+
+
+def lars(rate, t, g, w, v=0):
+    g, size = g / 4, np.linalg.norm(w)
+    v = 0.9 * v + (g + 0.1 * w) * 0.5 * size / (np.linalg.norm(g) + 0.1 * size + 1e-5)
+    return w - rate * v, v
+
+
+def scaled_by_layer(*args, **kwargs):
+    return nn.LARS(nn.Momentum(*args, **kwargs), coefficient=0.5)
+
+
 def dampened(rate, t, g, w, v=0):
     v = 0.9 * v + (g + 0.1 * w) * (1 if t == 1 else 0.7)
     return w - rate * v, v
@@ -44,6 +63,8 @@ def nesterov(rate, t, g, w, v=0):
     [
         (nn.Adam, {}, adam),
         (nn.AdamWeightDecay, {}, decoupled),
+        (nn.Lamb, {}, lamb),
+        (scaled_by_layer, {"momentum": 0.9, "loss_scale": 4.0}, lars),
         (nn.SGD, {"momentum": 0.9, "dampening": 0.3}, dampened),
         (nn.Momentum, {"momentum": 0.9, "use_nesterov": True, "loss_scale": 4.0}, nesterov),
     ],
@@ -111,3 +132,106 @@ def test_a_training_step_runs_the_network_once(sens):
     step = nn.TrainOneStepCell(nn.WithLossCell(net, nn.MSELoss()), nn.SGD(net.trainable_params(), 0.125), sens)
     assert step(Tensor([[2.0]]), Tensor([[1.0]])).item() == 1
     assert (net.weight.item(), len(calls)) == (1 - 0.5 * (sens or 1), 1)
+
+
+def table():
+    return Parameter(np.ones((3, 2), np.float32), "table")
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_lazy"), [(nn.Adam, False), (nn.LazyAdam, True), (nn.FTRL, True), (nn.ProximalAdagrad, True)]
+)
+def test_sparse_gradients_add_up_and_lazy_rules_leave_other_rows(kind, is_lazy):
+    sparse, full = table(), table()
+    by_rows, by_all = kind([sparse], loss_scale=2.0), kind([full], loss_scale=2.0)
+    for optimizer in (by_rows, by_all):
+        optimizer((Tensor([[1.0, 2.0]] * 3),))
+    before = sparse[1].tolist()
+    by_rows((RowTensor(Tensor([2, 0, 2]), Tensor([[1.0, 2.0]] * 3), (3, 2)),))
+    by_all((Tensor([[1.0, 2.0], [0.0, 0.0], [2.0, 4.0]]),))
+    np.testing.assert_allclose(sparse[::2].asnumpy(), full[::2].asnumpy(), rtol=1e-6)
+    assert sparse[1].tolist() == (before if is_lazy else full[1].tolist())
+
+
+@pytest.mark.parametrize(("width", "expected"), [(16, 0), (15, -1)])
+def test_only_multiples_of_sixteen_are_centred(width, expected):
+    weight = Parameter(np.zeros((2, width), np.float32), "w")
+    nn.SGD([{"params": [weight], "grad_centralization": True}], 1.0)((Tensor(np.ones((2, width), np.float32)),))
+    assert weight.tolist() == [[expected] * width] * 2
+
+
+def test_sgd_notices_a_momentum_that_is_set_later():
+    weight, gradient = ones(), (Tensor([1.0] * 3),)
+    optimizer = nn.SGD([weight], 1.0)
+    optimizer(gradient)
+    optimizer.momentum.set_data(Tensor(0.5))
+    optimizer(gradient)
+    optimizer(gradient)
+    assert (weight[0].item(), optimizer.stat[0][0].item()) == (-2.5, 0)
+
+
+def test_a_subclass_writes_its_own_step():
+    class Signs(nn.Optimizer):
+        @opt_init_args_register
+        def __init__(self, params, learning_rate, boost=2.0):
+            super().__init__(learning_rate, params)
+
+        def construct(self, gradients):
+            rate = self.get_lr() * self.init_args["boost"]
+            self.assignadd(self.global_step, self.global_step_increase_tensor)
+            self.hyper_map(lambda w, g: w.copy_(w - rate * g.sign()), self._parameters, self.scale_grad(gradients))
+
+    weight = ones()
+    optimizer = Signs([weight], [0.25, 0.5])
+    for _ in range(2):
+        optimizer((Tensor([3.0] * 3),))
+    assert weight[0].item() == -0.5
+    assert optimizer.get_lr_parameter(weight).tolist() == [0.25, 0.5]
+
+
+def test_param_groups_can_grow_and_be_edited():
+    a, b = ones("a"), ones("b")
+    optimizer = experimental.optim.SGD([a], 0.5, momentum=0.5)
+    optimizer.add_param_group({"params": b, "maximize": True})
+    optimizer.param_groups[0]["lr"] = 0.25
+    optimizer((Tensor([1.0] * 3),) * 2)
+    assert (a[0].item(), b[0].item()) == (0.75, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("SGD", {"momentum": 0.9, "dampening": 0.3}), ("Adam", {"amsgrad": True}), ("AdamW", {})]
+)
+def test_mint_takes_the_same_steps(name, settings):
+    weights = ones(), ones()
+    for module, weight in zip((mint.optim, experimental.optim), weights, strict=True):
+        optimizer = getattr(module, name)([weight], 0.1, **settings)
+        for gradient in GRADIENTS:
+            optimizer((Tensor(gradient),))
+    np.testing.assert_allclose(weights[0].asnumpy(), weights[1].asnumpy(), atol=1e-6)
+
+
+EVERY = [getattr(nn, name) for name in nn.optim.__all__ if name not in ("Optimizer", "LARS")]
+EVERY += [getattr(experimental.optim, name) for name in experimental.optim.__all__ if name != "Optimizer"]
+
+
+def build(kind, weight):
+    if kind is nn.AdaFactor:
+        return kind([weight])
+    rate = {"lr" if issubclass(kind, experimental.optim.Optimizer) else "learning_rate": 0.125}
+    return kind([weight], **rate, **({"momentum": 0.5} if kind is nn.Momentum else {}))
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_other_dtypes_jit_and_copies_take_the_same_steps(kind):
+    def run(dtype, wrap=lambda step: step):
+        optimizer = copy.deepcopy(build(kind, Parameter(np.ones(3, dtype), "w")))
+        step = wrap(lambda gradient: optimizer((gradient,)))
+        for gradient in GRADIENTS[:3]:
+            step(Tensor(gradient.astype(dtype)))
+        return optimizer.parameters[0].asnumpy()
+
+    expected = run(np.float32)
+    assert (expected != 1).all()
+    np.testing.assert_array_equal(run(np.float32, jit), expected)
+    np.testing.assert_allclose(run(np.float64), expected, atol=1e-5)
+    np.testing.assert_allclose(run(np.float16), expected, atol=2e-2)

@@ -50,6 +50,8 @@ class _LeanState(BuiltInOptimizer):
 class Adam(_LeanState, optim.Adam):
     """Divides the average gradient by the root of the average squared one, or with `amsgrad` of its peak."""
 
+    _corrects_before_eps = True
+
 
 class AdamW(_LeanState, optim.AdamW):
     """Adam, whose decay multiplies the weight by `1 - lr * weight_decay` and stays out of the moments."""

@@ -89,6 +89,8 @@ class Adam(_TwoMoments):
 
     _slots = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
     _step_name = "state_step"
+    # PyTorch adds eps to the root after the correction for bias, and MindSpore's Adam before it.
+    _corrects_before_eps = False
 
     def __init__(
         self,
@@ -107,7 +109,8 @@ class Adam(_TwoMoments):
         beta1, beta2 = group["betas"]
         root = _core.sqrt(_bias(beta2, step))
         kept = 1 if self._decay_joins_gradient else 1 - rate * group["weight_decay"]
-        settings = rate * root / _bias(beta1, step), kept, beta1, beta2, group["eps"] * root, group["amsgrad"]
+        eps = group["eps"] * root if self._corrects_before_eps else group["eps"]
+        settings = rate * root / _bias(beta1, step), kept, beta1, beta2, eps, group["amsgrad"]
         for states, gradient in rows:
             advance(_adam, states, gradient, *settings)
 
@@ -116,6 +119,7 @@ class AdamW(Adam):
     """Adam, whose decay multiplies the weight by `1 - lr * weight_decay` and stays out of the moments."""
 
     _decay_joins_gradient = False
+    _corrects_before_eps = True
 
     def __init__(
         self,

@@ -47,6 +47,7 @@ class Optimizer(Cell):
     """
 
     _keeps_precision = True
+
     def __init__(self, params: Iterable[Any], defaults: dict[str, Any]) -> None:
         super().__init__(auto_prefix=False)
         entries = _listed(params)

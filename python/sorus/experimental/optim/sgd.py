@@ -1,7 +1,7 @@
 """Gradient descent, and the optimizers that scale it by past gradients."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from sorus import _core
 from sorus._compat.missing import missing_names
@@ -12,7 +12,7 @@ from sorus.experimental.optim.optimizer import BuiltInOptimizer, Group, Rows
 from sorus.nn._checks import real_number
 from sorus.nn.optim import _rules
 from sorus.nn.optim._settings import read_pair, read_step_sizes
-from sorus.nn.optim._stepping import advance
+from sorus.nn.optim._stepping import advance, clear_once
 from sorus.ops import update_rules as rules
 from sorus.ops.update_rules import Setting, States
 
@@ -22,7 +22,7 @@ __all__ = ["ASGD", "SGD", "Adadelta", "Adagrad", "RMSprop", "Rprop"]
 class SGD(BuiltInOptimizer):
     """Gradient descent. `dampening` weakens each gradient after the first as it joins the velocity."""
 
-    _slots = ("accum", "stat")
+    _slots: ClassVar[tuple[str, ...]] = ("accum", "stat")
 
     def __init__(
         self,
@@ -37,6 +37,7 @@ class SGD(BuiltInOptimizer):
     ) -> None:
         settings = {"momentum": momentum, "dampening": dampening, "weight_decay": weight_decay, "nesterov": nesterov}
         super().__init__(params, lr=lr, **settings, maximize=maximize)
+        self._seen: dict[str, int] = {}
         if nesterov and (dampening or not momentum):
             raise error(ValueError, f"'nesterov' needs momentum and no dampening, but got {momentum} and {dampening}.")
 
@@ -50,6 +51,8 @@ class SGD(BuiltInOptimizer):
                 advance(rules.gradient_descent, states[:1], gradient, rate)
             elif not dampening:
                 advance(rules.momentum, states[:2], gradient, rate, momentum, nesterov)
+                for is_first in states[2:]:
+                    clear_once(is_first, self._seen)
             else:
                 advance(rules.sgd, states, gradient, rate, momentum, dampening, 0, nesterov)
 

@@ -5,7 +5,7 @@ from sorus.common.tensor import Tensor
 from sorus.ops.update_rules import Setting, States
 
 
-def norm(x: Tensor) -> Tensor:
+def _norm(x: Tensor) -> Tensor:
     return _core.sqrt(_core.sum(x * x, None, False))
 
 
@@ -24,10 +24,9 @@ def lamb(
 ) -> States:
     """Adam's direction, with the decay, scaled to the length of the weight."""
     m, v = m * beta1 + g * (1 - beta1), v * beta2 + g * g * (1 - beta2)
-    mean, squares, shrinkage = m / bias1, v / bias2, w * decay
-    w_norm, step_norm = norm(w), norm(mean * _core.rsqrt(squares + eps) + shrinkage)
-    trust = _core.minimum(_core.select((w_norm > 0) & (norm(g) > 0), w_norm / step_norm, 1), 10)
-    return w - (mean / (_core.sqrt(squares) + eps) + shrinkage) * (trust * lr), m, v
+    step = m / bias1 / (_core.sqrt(v / bias2) + eps) + w * decay
+    w_norm, step_norm = _norm(w), _norm(step)
+    return w - step * (_core.select((w_norm > 0) & (step_norm > 0), w_norm / step_norm, 1) * lr), m, v
 
 
 def rprop(

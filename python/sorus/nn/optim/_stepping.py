@@ -51,6 +51,13 @@ def advance(rule: rules.Rule, states: Sequence[Tensor], gradient: Any, *settings
             _core.assign(state, value)
 
 
+def clear_once(flags: Parameter, versions: dict[str, int]) -> None:
+    """Zeroes SGD's marks of a first step, unless nothing has written them since the last time."""
+    if versions.get(flags.name) != _core.version(flags):
+        _core.assign(flags, 0)
+        versions[flags.name] = _core.version(flags)
+
+
 def run_fused(history: _core.DeferralHistory, step: Callable[..., None], *args: Any) -> None:
     """Runs `step` as a graph even in eager mode, which makes a rule one sweep over each weight, in place."""
     tapes = _core.hide_tapes()

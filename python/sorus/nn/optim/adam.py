@@ -193,7 +193,7 @@ class AdaMax(_TwoMoments):
 
 
 class Lamb(_TwoMoments):
-    """Scales each weight's AdamW step by the weight's norm over the step's, but by no more than ten."""
+    """Scales each weight's AdamW step by the weight's norm over the step's, unless either is zero."""
 
     @opt_init_args_register
     def __init__(

@@ -6,10 +6,10 @@ from typing import Any
 from sorus import _core
 from sorus._compat.missing import missing_names
 from sorus._errors import error
-from sorus.common.dtype import float16
 from sorus.common.parameter import Parameter, ParameterTuple
 from sorus.common.tensor import Tensor
 from sorus.nn._checks import flag, real_number
+from sorus.nn.cell import Cell
 from sorus.nn.optim._settings import read_pair
 from sorus.nn.optim._stepping import dense
 from sorus.nn.optim.optimizer import BuiltInOptimizer, opt_init_args_register
@@ -64,7 +64,7 @@ class ProximalAdagrad(BuiltInOptimizer):
 
 
 class FTRL(BuiltInOptimizer):
-    """Follows the regularised leader, at one fixed rate. A RowTensor changes only its rows."""
+    """Follows the regularised leader, at one fixed rate. Decay skips no name. A RowTensor changes only its rows."""
 
     @opt_init_args_register
     def __init__(
@@ -88,6 +88,9 @@ class FTRL(BuiltInOptimizer):
         self.use_locking = flag(use_locking, "use_locking")
         self.moments = self.parameters.clone("moments", real_number(initial_accum, "initial_accum", "[0, inf)"))
         self.linear = self.parameters.clone("linear", "zeros")
+
+    def _decays_by_default(self, parameter: Parameter) -> bool:
+        return True
 
     def _update_weights(self, gradients: Sequence[Tensor], rates: Sequence[Tensor]) -> None:
         slots = self.moments, self.linear
@@ -154,8 +157,8 @@ class AdaFactor(BuiltInOptimizer):
     """Keeps a matrix's squared gradients as one mean for each row and one for each column.
 
     With `relative_step` the rate is `min(0.01, 1 / sqrt(t))`, with `1e-6 * t` for 0.01 under `warmup_init`.
-    `scale_parameter` multiplies it by the weight's root mean square, or `eps[1]` if that is more. `compression` stores
-    the state in float16, and a `beta1` of None or zero keeps no first moment.
+    `scale_parameter` multiplies any rate but a schedule's by the weight's root mean square, or `eps[1]` if that is
+    more. A `beta1` of None or zero keeps no first moment. Decay skips no name, and `compression` changes nothing.
     """
 
     @opt_init_args_register
@@ -184,6 +187,7 @@ class AdaFactor(BuiltInOptimizer):
         self.decay_rate = real_number(decay_rate, "decay_rate", "[0, 1]")
         self.beta1 = 0.0 if beta1 is None else real_number(beta1, "beta1", "[0, 1)")
         self.scale_parameter = flag(scale_parameter, "scale_parameter")
+        self.scale_lr = not isinstance(learning_rate, Cell)
         self.relative_step, self.warmup_init = relative_step, warmup_init
         self.compression = flag(compression, "compression")
         self.step = Parameter(Tensor([0.0]), "afactor_step")
@@ -191,15 +195,19 @@ class AdaFactor(BuiltInOptimizer):
 
         def slots(prefix: str, shapes: list[tuple[int, ...]]) -> ParameterTuple:
             return ParameterTuple(
-                Parameter(_core.full(shape, 0, float16 if compression else w.dtype), f"{prefix}{w.name}")
+                Parameter(_core.full(shape, 0, w.dtype), f"{prefix}{w.name}")
                 for w, shape in zip(weights, shapes, strict=True)
             )
 
-        self.exp_avg = slots("exp_avg.", [w.shape if self.beta1 else (1,) for w in weights])
+        # Without a first moment, the rule passes a stand-in through.
+        self.exp_avg = weights.clone("exp_avg", "zeros") if self.beta1 else (Tensor([0.0]),) * len(weights)
         self.exp_avg_sq_row = slots("exp_avg_sq_row_", [w.shape[:-1] if w.ndim > 1 else (1,) for w in weights])
         columns = [w.shape[:-2] + w.shape[-1:] if w.ndim > 1 else (1,) for w in weights]
         self.exp_avg_sq_col = slots("exp_avg_sq_col_", columns)
         self.exp_avg_sq = slots("exp_avg_sq_", [(1,) if w.ndim > 1 else w.shape for w in weights])
+
+    def _decays_by_default(self, parameter: Parameter) -> bool:
+        return True
 
     def _update_weights(self, gradients: Sequence[Tensor], rates: Sequence[Tensor]) -> None:
         _core.assign(self.step, self.step + 1)
@@ -210,7 +218,11 @@ class AdaFactor(BuiltInOptimizer):
         gradients = self.scale_grad(self.gradients_centralization(gradients))
         columns = zip(self._parameters, *slots, strict=True), gradients, rates, self._decay_of_each()
         for states, gradient, rate, decay in zip(*columns, strict=True):
-            options = 0 if decay is None else decay / self.loss_scale, self.scale_parameter, self.beta1 > 0
+            options = (
+                0 if decay is None else decay / self.loss_scale,
+                self.scale_parameter and self.scale_lr,
+                self.beta1 > 0,
+            )
             gradient = dense(states[0], gradient)
             rules.write(states, rules.next_states(rules.ada_factor, states, gradient, rate, *settings, *options))
 

@@ -154,7 +154,10 @@ class Optimizer(Cell):
         if self.is_group:
             self.decay_flags = tuple(decay != 0 for decay in decays)
         else:
-            self.decay_flags = tuple("beta" not in p.name and "gamma" not in p.name for p in self.parameters)
+            self.decay_flags = tuple(map(self._decays_by_default, self.parameters))
+
+    def _decays_by_default(self, parameter: Parameter) -> bool:
+        return "beta" not in parameter.name and "gamma" not in parameter.name
 
     def _at_this_step(self, setting: Any) -> Any:
         if not isinstance(setting, Cell):

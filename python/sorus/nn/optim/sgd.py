@@ -12,6 +12,7 @@ from sorus.common.tensor import Tensor
 from sorus.nn._checks import flag, real_number
 from sorus.nn.optim import _rules
 from sorus.nn.optim._settings import read_pair, read_step_sizes
+from sorus.nn.optim._stepping import clear_once
 from sorus.nn.optim.optimizer import BuiltInOptimizer, opt_init_args_register
 from sorus.ops import update_rules as rules
 
@@ -42,7 +43,7 @@ class SGD(BuiltInOptimizer):
         # One until the first step with momentum, then zero.
         self.stat = self.parameters.clone("stat", "ones")
         self._has_moved = momentum > 0
-        self._seen = {"momentum": _core.version(self.momentum), "stat": -1}
+        self._seen = {"momentum": _core.version(self.momentum)}
 
     def _has_momentum(self) -> bool:
         """Reads the value only after a write, such as a checkpoint's, and only while it has always been zero."""
@@ -59,10 +60,8 @@ class SGD(BuiltInOptimizer):
             )
         else:
             self._apply_rule(rules.momentum, (self.accum,), gradients, rates, self.momentum, self.nesterov)
-            if self._seen["stat"] != _core.version(self.stat[0]):
-                for is_first in self.stat:
-                    _core.assign(is_first, 0)
-                self._seen["stat"] = _core.version(self.stat[0])
+            for is_first in self.stat:
+                clear_once(is_first, self._seen)
 
 
 class Momentum(BuiltInOptimizer):
