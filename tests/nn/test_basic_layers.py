@@ -27,7 +27,6 @@ VALUES = [
     (nn.HShrink(0.7), [X], X * (np.abs(X) > 0.7)),
     (nn.SoftShrink(0.7), [X], X - X.clip(-0.7, 0.7)),
     (nn.Hardtanh(-0.5, 0.2), [X], X.clip(-0.5, 0.2)),
-    (nn.LRN(3, 2.0, 0.5, 1.0), [X[None]], (X / (2 + 0.5 * (X * X).sum(0)))[None]),
     (nn.RReLU(0.3, 0.3), [X], np.maximum(X, 0.3 * X)),
     (nn.SeLU(), [X], 1.050701 * np.where(X > 0, X, 1.6732632 * np.expm1(X))),
     (nn.Softmax2d(), [X], special.softmax(X, 0)),

@@ -87,7 +87,7 @@ LEGACY_PATHS: dict[str, tuple[str, ...]] = {
     "sorus.nn.layer.rnns": _NN,
     "sorus.nn.layer.timedistributed": _NN,
     "sorus.nn.layer.transformer": _NN,
-    "sorus.nn.loss.loss": ("sorus.nn.loss.base", *_NN),
+    "sorus.nn.loss.loss": ("sorus.nn.loss.base", "sorus.nn.loss"),
     **{f"sorus.nn.optim.{part}": _NN for part in _OPTIMIZER_FILES},
     **{f"sorus.experimental.optim.{part}": ("sorus.experimental.optim",) for part in _EXPERIMENTAL_OPTIMIZER_FILES},
     **{f"sorus.mint.optim.{part}": ("sorus.mint.optim",) for part in ("adam", "adamw", "fused_adamw", "sgd")},

@@ -9,7 +9,7 @@ from sorus._errors import error
 from sorus.common.dtype import float32
 from sorus.common.parameter import Parameter
 from sorus.common.tensor import Tensor
-from sorus.nn._checks import choice, flag, real_number, whole_number
+from sorus.nn._checks import flag, real_number, whole_number
 from sorus.nn.cell import Cell
 from sorus.ops._arguments import require_rank
 
@@ -314,26 +314,6 @@ class Softmax2d(_Fixed):
 
     def construct(self, x: Tensor) -> Tensor:
         return _core.softmax(require_rank(x, "x", 3, 4), -3)
-
-
-class LRN(Cell):
-    """`ops.lrn` as a layer."""
-
-    def __init__(
-        self,
-        depth_radius: int = 5,
-        bias: float = 1.0,
-        alpha: float = 1.0,
-        beta: float = 0.5,
-        norm_region: str = "ACROSS_CHANNELS",
-    ) -> None:
-        super().__init__()
-        self.depth_radius = whole_number(depth_radius, "depth_radius", 0)
-        self.bias, self.alpha, self.beta = map(real_number, (bias, alpha, beta), ("bias", "alpha", "beta"))
-        self.norm_region = choice(norm_region, "norm_region", ("ACROSS_CHANNELS",))
-
-    def construct(self, input_x: Tensor) -> Tensor:
-        return ops.lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)
 
 
 _activation: dict[str, type[Cell]] = {name.lower(): globals()[name] for name in __all__ if name[0].isupper()}
