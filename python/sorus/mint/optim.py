@@ -33,7 +33,7 @@ class SGD(optim.SGD):
 
 class _LeanState(BuiltInOptimizer):
     def _no_steps(self) -> Tensor:
-        return Tensor([0.0])
+        return Tensor([float(self._count_at_start)])
 
     def _new_slot(self, slot: str, group: Group) -> Sequence[Parameter]:
         """Without `amsgrad` nothing reads the peaks, so the second moments stand in for them."""
@@ -55,6 +55,8 @@ class Adam(_LeanState, optim.Adam):
 
 class AdamW(_LeanState, optim.AdamW):
     """Adam, whose decay multiplies the weight by `1 - lr * weight_decay` and stays out of the moments."""
+
+    _count_at_start = -1
 
 
 class FusedAdamW(AdamW):

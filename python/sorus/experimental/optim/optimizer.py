@@ -115,6 +115,7 @@ class BuiltInOptimizer(Optimizer):
     _slots: ClassVar[tuple[str, ...]] = ()
     # What checkpoints call the count of steps, if the rule needs one.
     _step_name: ClassVar[str] = ""
+    _count_at_start: ClassVar[int] = 0
     _decay_joins_gradient: ClassVar[bool] = True
 
     def __init__(self, params: Iterable[Any], **defaults: Any) -> None:
@@ -129,7 +130,7 @@ class BuiltInOptimizer(Optimizer):
             setattr(self, self._step_name, Parameter(self._no_steps(), self._step_name))
 
     def _no_steps(self) -> Tensor:
-        return Tensor(0, int32)
+        return Tensor(self._count_at_start, int32)
 
     def add_param_group(self, param_group: Group) -> None:
         """Adds a group and its state. It shares the count of steps with the earlier groups."""
@@ -150,7 +151,7 @@ class BuiltInOptimizer(Optimizer):
         if self._step_name:
             counter = getattr(self, self._step_name)
             _core.assign(counter, counter + 1)
-            step = _core.cast(_core.reshape(counter, ()), float32)
+            step = _core.cast(_core.reshape(counter, ()), float32) - self._count_at_start
         states = list(zip(self.parameters, *(getattr(self, slot) for slot in self._slots), strict=True))
         for group, start, end in zip(self.param_groups, self.group_start_id, self.group_start_id[1:], strict=False):
             weights = self.parameters[start:end]

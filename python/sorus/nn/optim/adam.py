@@ -42,6 +42,8 @@ class Adam(_TwoMoments):
     With `use_lazy=True` a RowTensor changes only its own rows. `use_locking` and `use_offload` change no result.
     """
 
+    use_lazy: bool = False
+
     @opt_init_args_register
     def __init__(
         self,
@@ -64,7 +66,7 @@ class Adam(_TwoMoments):
         self.use_locking = flag(use_locking, "use_locking")
         self.use_nesterov = flag(use_nesterov, "use_nesterov")
         self.use_amsgrad = flag(use_amsgrad, "use_amsgrad")
-        self.use_lazy = flag(kwargs.get("use_lazy", False), "use_lazy")
+        self.use_lazy = flag(kwargs.get("use_lazy", self.use_lazy), "use_lazy")
         self.use_offload = flag(kwargs.get("use_offload", False), "use_offload")
         if use_nesterov and use_amsgrad:
             raise error(ValueError, "the 'use_nesterov' and 'use_amsgrad' cannot both be True.")
@@ -121,10 +123,7 @@ class AdamOffload(Adam):
 class LazyAdam(AdamOffload):
     """Adam, in which a RowTensor changes the weight and the moments only in its own rows."""
 
-    @functools.wraps(AdamOffload.__init__)
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.use_lazy = True
+    use_lazy = True
 
 
 class AdamWeightDecay(_TwoMoments):

@@ -47,9 +47,9 @@ class LARS(Optimizer):
         self.use_clip = flag(use_clip, "use_clip")
         self.lars_flag = tuple(bool(lars_filter(parameter)) for parameter in self.parameters)
         self.opt = optimizer
-        for name in ("global_step", "learning_rate"):
-            delattr(self, name)
-        shared = ("global_step", "learning_rate", "is_group", "is_group_lr", "dynamic_lr", "_positions_by_rate")
+        self.global_step = optimizer.global_step
+        del self.learning_rate
+        shared = ("learning_rate", "is_group", "is_group_lr", "dynamic_lr", "_positions_by_rate")
         taken = ("weight_decay", "decay_flags", "dynamic_weight_decay", "exec_weight_decay")
         centring = ("grad_centralization", "grad_centralization_flags")
         vars(self).update({name: getattr(optimizer, name) for name in (*shared, *taken, *centring)})

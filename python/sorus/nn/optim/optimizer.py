@@ -28,7 +28,10 @@ def opt_init_args_register(fn: Callable[..., None]) -> Callable[..., None]:
     def _init(self: Any, *args: Any, **kwargs: Any) -> None:
         from inspect import signature
 
-        bound = signature(fn).bind(self, *args, **kwargs)
+        try:
+            bound = signature(fn).bind(self, *args, **kwargs)
+        except TypeError as problem:
+            raise TypeError(f"For '{type(self).__name__}', {problem}.") from None
         bound.apply_defaults()
         arguments = dict(list(bound.arguments.items())[1:])
         if "params" in arguments:
