@@ -49,7 +49,8 @@ class LARS(Optimizer):
         self.opt = optimizer
         self.global_step = optimizer.global_step
         del self.learning_rate
-        shared = ("learning_rate", "is_group", "is_group_lr", "dynamic_lr", "_positions_by_rate")
+        self.learning_rate = optimizer.learning_rate
+        shared = ("is_group", "is_group_lr", "dynamic_lr", "_positions_by_rate")
         taken = ("weight_decay", "decay_flags", "dynamic_weight_decay", "exec_weight_decay")
         centring = ("grad_centralization", "grad_centralization_flags")
         vars(self).update({name: getattr(optimizer, name) for name in (*shared, *taken, *centring)})
