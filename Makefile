@@ -55,7 +55,8 @@ $(BUILD)/build.ninja: | .venv/build.done
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --upgrade pip tomli cmake ninja
 	$(BIN)/python tools/requirements.py build | $(BIN)/pip install -q -r /dev/stdin
-	$(BIN)/pip install -q --no-build-isolation --config-settings=wheel.cmake=false --editable .
+	$(BIN)/pip install -q --no-build-isolation --config-settings=wheel.cmake=false \
+	  --config-settings=editable.mode=inplace --editable .
 	touch $@
 
 .venv/%.done: .venv/build.done

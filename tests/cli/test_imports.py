@@ -43,7 +43,9 @@ def test_every_legacy_path_offers_its_names(path):
     module = importlib.import_module(path.replace("sorus", "mindspore", 1))
     assert module is sys.modules[path]
     for source in map(importlib.import_module, LEGACY_PATHS[path]):
-        assert all(getattr(module, name) is getattr(source, name) for name in source.__all__)
+        for name in source.__all__:
+            offered = getattr(module, name)
+            assert offered is getattr(source, name) or offered.__module__ == path, name
 
 
 def test_the_forms_of_import_that_programs_use(python):

@@ -27,7 +27,8 @@ class _Derivative:
         if not callable(fn):
             raise error(TypeError, f"the 'fn' must be a function or a Cell, but got {describe(fn)}.")
         forward = ForwardPass(weights).run(fn, args, {}, positions)
-        self.output, self.aux = forward.output, ()
+        self.output = forward.output
+        self.aux: tuple[Any, ...] = ()
         if checked_flag(has_aux, "has_aux"):
             if not isinstance(self.output, (tuple, list)) or len(self.output) < 2:
                 raise error(

@@ -108,7 +108,7 @@ def cond(A: Tensor, p: float | str | None = None) -> Tensor:
     if p in (None, 2, -2):
         values = _core.svd(x, "none")[0]
         return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
-    return matrix_norm(x, p) * matrix_norm(inverse(x), p)  # type: ignore[arg-type]
+    return matrix_norm(x, p) * matrix_norm(inverse(x), p)
 
 
 def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:

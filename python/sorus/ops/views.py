@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sorus import _core
@@ -270,10 +270,10 @@ def tuple_len(input_data: Sequence[Any]) -> int:
 
 
 expand = renamed(broadcast_to, "input_x", "size", name="expand")
-moveaxis = movedim
+moveaxis: Callable[..., Tensor] = movedim
 reshape_ = reshape
 shape_ = renamed(shape, "x", name="shape_")
-swapdims = renamed(swapaxes, "input", "dim0", "dim1", name="swapdims")
+swapdims: Callable[..., Tensor] = renamed(swapaxes, "input", "dim0", "dim1", name="swapdims")
 tensor_slice = renamed(slice, "input", name="tensor_slice")
 
 

@@ -78,6 +78,7 @@ TESTED_ELSEWHERE = {
     "value_and_grad",
     "GradOperation",
     "NonDeterministicInts",
+    "ReduceOp",
     *("get_grad", "vjp", "jvp", "linearize", "vmap", "jacfwd", "jacrev", "jet", "derivative"),
     "Custom",
     "CustomRegOp",

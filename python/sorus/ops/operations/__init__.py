@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from sorus._compat.missing import gathered_names, missing_names
 from sorus.ops.operations.array_ops import *  # noqa: F403
 from sorus.ops.operations.colour_ops import *  # noqa: F403
+from sorus.ops.operations.control_ops import *  # noqa: F403
 from sorus.ops.operations.convolution_ops import *  # noqa: F403
 from sorus.ops.operations.detection_ops import *  # noqa: F403
-from sorus.ops.operations.control_ops import *  # noqa: F403
 from sorus.ops.operations.distribution_ops import *  # noqa: F403
 from sorus.ops.operations.elementwise_ops import *  # noqa: F403
 from sorus.ops.operations.layout_ops import *  # noqa: F403
