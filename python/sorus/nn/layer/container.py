@@ -56,7 +56,7 @@ class _CellSequence(_Container):
         return cells[self._position(index, len(cells))]
 
     def __setitem__(self, index: int, cell: Cell) -> None:
-        self._put(list(self._cells)[self._position(index, len(self))], cell, self._name_prefix())
+        self._add(list(self._cells)[self._position(index, len(self))], cell)
 
     def __delitem__(self, index: int | slice) -> None:
         entries = list(self._cells.items())
@@ -68,13 +68,34 @@ class _CellSequence(_Container):
         number = len(self)
         while str(number) in self._cells:
             number += 1
-        self._put(str(number), cell, self._name_prefix())
+        self._add(str(number), cell)
 
     def set_grad(self: _Self, flag: bool = True) -> _Self:
         """Applies `Cell.set_grad` to the container and to its members."""
         for cell in self:
             cell.set_grad(flag)
         return super().set_grad(flag)
+
+    def _newcomer_prefix(self) -> str:
+        """The first parameter's name up to its last number, even one of a nested container: checkpoints have it so."""
+        for parameter in self.get_parameters():
+            parts = parameter.name.split(".")
+            numbers = [place for place, part in enumerate(parts) if part.isdigit()]
+            if numbers and next(iter(self._cells)).isdigit():
+                return "".join(f"{part}." for part in parts[: numbers[-1]])
+            break
+        return self._name_prefix()
+
+    def _add(self, key: str, cell: Cell, prefix: str | None = None) -> None:
+        """Puts a cell among the members, under its plain path if `_newcomer_prefix` would repeat a name."""
+        self._check_cell(cell)
+        plain = self._name_prefix()
+        prefix = self._newcomer_prefix() if prefix is None else prefix
+        if prefix != plain:
+            taken = {parameter.name for parameter in self.get_parameters()}
+            if any(f"{prefix}{key}.{path}" in taken for path, _ in cell.parameters_and_names()):
+                prefix = plain
+        self._put(key, cell, prefix)
 
     def _slice(self, entries: list[tuple[str, Cell]]) -> Cell:
         """A container of some members, which keep their parameters' names."""
@@ -140,11 +161,11 @@ class CellList(_CellSequence):
         """Adds cells at the end."""
         if not isinstance(cells, Iterable):
             raise error(TypeError, f"the cells must come as a list, but got {type(cells).__name__}.")
-        added, prefix = list(cells), self._name_prefix()
+        added, prefix = list(cells), self._newcomer_prefix()
         for cell in added:
             self._check_cell(cell)
         for cell in added:
-            self._put(str(len(self)), cell, prefix)
+            self._add(str(len(self)), cell, prefix)
         return self
 
     def insert(self, index: int, cell: Cell) -> None:
