@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import pytest
@@ -20,3 +21,9 @@ def kernels(request, tmp_path_factory):
     source = request.config.rootpath / "tests/autodiff/kernels.c"
     subprocess.run(["c++", "-xc", "-shared", "-fPIC", source, "-o", library], check=True)
     return library
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell starts background jobs with Ctrl-C ignored, and the tests that send one would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
