@@ -22,8 +22,10 @@ int allowed_cores() {
 }
 
 int count_cores() {
-  if (const char* setting = std::getenv("OMP_NUM_THREADS"); setting != nullptr && std::atoi(setting) > 0)
-    return std::atoi(setting);
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  if (const int64_t asked = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0; asked > 0) {
+    return static_cast<int>(std::min<int64_t>(asked, INT32_MAX));
+  }
   int cores = allowed_cores();
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {

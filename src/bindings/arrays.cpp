@@ -118,9 +118,10 @@ Tensor from_array(nb::handle array, bool share) {
   return ours;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a caller that keeps its own handle must count as an owner
 nb::object to_array(Tensor value) {
   const bool is_ours = value.is_sole_owner() && !value.storage()->exposed() && value.is_row_major();
-  return array_over(host_values(is_ours ? std::move(value) : relocate(value)));
+  return array_over(host_values(is_ours ? value : relocate(value)));
 }
 
 int get_buffer(PyObject* tensor, Py_buffer* view, int flags) {

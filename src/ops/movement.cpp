@@ -174,7 +174,7 @@ Tensor pad(const Tensor& x, const Dims& before, const Dims& after, const Scalar&
            i, ".");
     }
   }
-  return embed(kept.shape == x.shape() ? x : slice(x, std::move(kept)), std::move(place), fill);
+  return embed(kept.shape == x.shape() ? x : slice(x, kept), std::move(place), fill);
 }
 
 }  // namespace sorus::ops

@@ -1,10 +1,12 @@
 """`mindspore` is Sorus under another name, and a name that is lacking explains itself."""
 
+import ast
 import importlib.util
 import inspect
 import pickle
 import sys
 import types
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,21 @@ def test_every_legacy_path_offers_its_names(path):
         for name in source.__all__:
             offered = getattr(module, name)
             assert offered is getattr(source, name) or offered.__module__ == path, name
+
+
+def test_no_legacy_path_hides_a_name_that_a_module_uses():
+    for path in LEGACY_PATHS:
+        parent, _, child = path.rpartition(".")
+        if file := getattr(importlib.import_module(parent), "__file__", None):
+            called = {
+                node.func.id
+                for node in ast.walk(ast.parse(Path(file).read_text()))
+                if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+            }
+            assert child not in called, path
+    datasets = importlib.import_module("sorus.dataset.engine.datasets")
+    assert datasets.zip is not zip
+    assert "zip" not in vars(datasets)
 
 
 def test_the_forms_of_import_that_programs_use(python):

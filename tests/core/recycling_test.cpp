@@ -43,9 +43,12 @@ TEST(Blocks, AreAlignedAndApart) {
 TEST_F(Recycling, ATensorTakesAllThatTheLastOneLeft) {
   on_new_thread([] {
     Tensor::empty(DType::Float32, {100});
-    EXPECT_GT(recycled_bytes(), sizeof(Storage) + 100 * sizeof(float));
-    const Tensor next = Tensor::empty(DType::Float32, {100});
-    EXPECT_EQ(recycled_bytes(), 0);
+    const size_t kept = recycled_bytes();
+    {
+      const Tensor next = Tensor::empty(DType::Float32, {100});
+      EXPECT_GT(kept - recycled_bytes(), sizeof(Storage) + 100 * sizeof(float));
+    }
+    EXPECT_EQ(recycled_bytes(), kept);
   });
 }
 
@@ -56,6 +59,20 @@ TEST_F(Recycling, AThreadKeepsOthersBlocksUpToTheLimit) {
     for (void* block : blocks) return_block(block, 128);
     return_block(take_block(kLargestRecycled + 1), kLargestRecycled + 1);
     EXPECT_EQ(recycled_bytes(), recycling_limit());
+  });
+}
+
+TEST_F(Recycling, BlocksBeyondTheLimitReachAnotherThread) {
+  constexpr size_t kBytes = 1008;
+  std::vector<void*> blocks(1000);
+  for (void*& block : blocks) block = take_block(kBytes);
+  on_new_thread([&] {
+    for (void* block : blocks) return_block(block, kBytes);
+  });
+  on_new_thread([&] {
+    void* block = take_block(kBytes);
+    EXPECT_GT(recycled_bytes(), recycling_limit() / 2);
+    return_block(block, kBytes);
   });
 }
 

@@ -1,5 +1,6 @@
 """Errors that tell a name which Sorus lacks from a name which MindSpore lacks too."""
 
+import builtins
 import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -47,10 +48,14 @@ def missing_names(module_name: str, lazy: Mapping[str, str] | None = None) -> Ca
         if class_name in namespace:
             explain_missing_members(namespace[class_name], members)
 
+    def remembered(name: str, value: Any) -> Any:
+        # A global such as `zip` would hide the builtin from the module's own code.
+        return value if hasattr(builtins, name) else namespace.setdefault(name, value)
+
     def module_getattr(name: str) -> Any:
         __tracebackhide__ = True
         if name in homes:
-            return namespace.setdefault(name, getattr(import_module(homes[name]), name))
+            return remembered(name, getattr(import_module(homes[name]), name))
         usual = f"module '{module_name}' has no attribute '{name}'"
         if (name.startswith("__") and name not in namespace.get("__all__", ())) or not name.isidentifier():
             raise AttributeError(usual)
@@ -58,7 +63,7 @@ def missing_names(module_name: str, lazy: Mapping[str, str] | None = None) -> Ca
             return submodule
         for source in finders.legacy_sources(module_name):
             if name in vars(source) or name in source.__all__:
-                return namespace.setdefault(name, getattr(source, name))
+                return remembered(name, getattr(source, name))
         # `from module import name` would replace an AttributeError with a message of its own.
         if _is_importing_from(sys._getframe().f_back):
             usual = f"cannot import name '{name}' from '{module_name}'"

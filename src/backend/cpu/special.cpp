@@ -59,7 +59,10 @@ double polygamma(double order, double x) {
   if (x < 0)
     return std::pow(std::numbers::pi / std::sin(std::numbers::pi * (x - std::floor(x))), 2) - polygamma(1, 1 - x);
   double sum = 0;
-  for (; x < 12; ++x) sum += 1 / (x * x);
+  while (x < 12) {
+    sum += 1 / (x * x);
+    x += 1;
+  }
   const double r = 1 / (x * x);
   const double tail = 1. / 6 - r * (1. / 30 - r * (1. / 42 - r * (1. / 30 - r * (5. / 66 - r * 691. / 2730))));
   return sum + (1 + 0.5 / x + r * tail) / x;

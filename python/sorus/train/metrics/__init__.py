@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from sorus._compat.missing import missing_names
-from sorus._errors import describe, error
+from sorus._errors import describe
+from sorus._errors import error as _error  # `metrics.error` is an import path of MindSpore's
 from sorus.train.metrics import averages, classification, confusion, curves, occlusion, similarity, surfaces
 from sorus.train.metrics.averages import *  # noqa: F403
 from sorus.train.metrics.classification import *  # noqa: F403
@@ -52,7 +53,7 @@ def names() -> list[str]:
 def get_metric_fn(name: str, *args: Any, **kwargs: Any) -> Any:
     """Builds the metric of a short name, from the other arguments."""
     if name not in _NAMED:
-        raise error(KeyError, f"the metric's name must be one of {names()}, but got {name!r}.")
+        raise _error(KeyError, f"the metric's name must be one of {names()}, but got {name!r}.")
     return _NAMED[name](*args, **kwargs)
 
 
@@ -61,10 +62,12 @@ def get_metrics(metrics: dict[str, Metric] | set[str] | None) -> dict[str, Metri
     if isinstance(metrics, set):
         return {name: get_metric_fn(name) for name in sorted(metrics, key=str)}
     if not isinstance(metrics, (dict, type(None))):
-        raise error(TypeError, f"the 'metrics' must be a dict, a set of names or None, but got {describe(metrics)}.")
+        raise _error(TypeError, f"the 'metrics' must be a dict, a set of names or None, but got {describe(metrics)}.")
     for name, given in (metrics or {}).items():
         if not isinstance(name, str) or not isinstance(given, Metric):
-            raise error(TypeError, f"the 'metrics' must map a str to a Metric, but maps {name!r} to {describe(given)}.")
+            raise _error(
+                TypeError, f"'metrics' must map a str to a Metric, but maps {name!r} to {describe(given)}."
+            )
     return metrics
 
 
