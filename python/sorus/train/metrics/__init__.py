@@ -65,9 +65,7 @@ def get_metrics(metrics: dict[str, Metric] | set[str] | None) -> dict[str, Metri
         raise _error(TypeError, f"the 'metrics' must be a dict, a set of names or None, but got {describe(metrics)}.")
     for name, given in (metrics or {}).items():
         if not isinstance(name, str) or not isinstance(given, Metric):
-            raise _error(
-                TypeError, f"'metrics' must map a str to a Metric, but maps {name!r} to {describe(given)}."
-            )
+            raise _error(TypeError, f"'metrics' must map a str to a Metric, but maps {name!r} to {describe(given)}.")
     return metrics
 
 
