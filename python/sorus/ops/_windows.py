@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sorus import _core
 from sorus._errors import error
-from sorus.ops._arguments import Ints, as_ints, choose, per_axis, require_rank, require_tensor
+from sorus.ops._arguments import Ints, as_ints, choose, per_axis, require_rank
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -69,13 +69,6 @@ def from_format(x: Tensor, data_format: str, count: int, argument: str = "x") ->
 def to_format(x: Tensor, data_format: str) -> Tensor:
     """Undoes `from_format`."""
     return channels_last(x) if data_format.endswith("C") else x
-
-
-def require_floating(x: Tensor, argument: str) -> Tensor:
-    """Gives back a Tensor of a floating-point dtype."""
-    if not require_tensor(x, argument).dtype.is_floating_point:
-        raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
-    return x
 
 
 def not_from_the_end(indices: Tensor, size: int) -> Tensor:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from sorus import _core
 from sorus._errors import error
 from sorus.ops._arguments import as_number, choose, per_axis, require_rank, require_shape
-from sorus.ops._precision import widened
-from sorus.ops._windows import require_floating
+from sorus.ops._precision import floating, widened
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -22,7 +21,7 @@ def require_boxes(boxes: Tensor, argument: str, width: int = 4) -> Tensor:
 
 
 def _centres_and_sizes(boxes: Tensor, argument: str) -> tuple[Tensor, Tensor]:
-    corners = widened(require_floating(require_boxes(boxes, argument), argument))
+    corners = widened(floating(require_boxes(boxes, argument), argument))
     return (corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2] + 1
 
 
@@ -77,7 +76,7 @@ def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
 def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: str = "iou") -> Tensor:
     """The area that each pair shares, as (gt_boxes, anchor_boxes), over their union or, for "iof", the gt box."""
     over_union = choose("mode", mode, {"iou": True, "iof": False})
-    require_floating(require_boxes(anchor_boxes, "anchor_boxes"), "anchor_boxes")
+    floating(require_boxes(anchor_boxes, "anchor_boxes"), "anchor_boxes")
     a = _core.copy(_core.swap_axes(widened(anchor_boxes), 0, 1))
     b = _core.swap_axes(widened(require_boxes(gt_boxes, "gt_boxes")), 0, 1)[..., None]
     width, height = (
@@ -107,7 +106,7 @@ def rotated_iou(
 
     def rectangles(given: Tensor, argument: str) -> Tensor:
         require_shape(require_rank(given, argument, 3), argument, (boxes.shape[0], given.shape[1], 5))
-        rows = widened(require_floating(given, argument))
+        rows = widened(floating(given, argument))
         first, second = rows[..., :2], rows[..., 2:4]
         extent = [(first + second) / 2, second - first] if trans else [first, second]
         return _core.concat([*extent, rows[..., 4:] * (math.pi / 180)], 2)

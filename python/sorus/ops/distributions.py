@@ -9,9 +9,10 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import Type, bool_, float32, float64, int32, int64
 from sorus.ops._arguments import Operand, Shape, as_axis, as_int, as_ints, as_number, require_rank, require_tensor
+from sorus.ops._precision import floating
 from sorus.ops._streams import Seed, fixed_key, next_key
 from sorus.ops.arithmetic import cast
-from sorus.ops.sampling import covering, real_dtype, require_real, standard_exponential
+from sorus.ops.sampling import covering, real_dtype, standard_exponential
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -69,7 +70,7 @@ def truncated_normal(
 
 def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: int = -1) -> Tensor:
     """A softmax of noisy logits at temperature `tau`. With `hard` it is one-hot, but keeps the soft gradient."""
-    require_real(logits, "logits")
+    floating(logits, "logits")
     if not as_number(tau, "tau") > 0:
         raise error(ValueError, f"the 'tau' must be positive, but got {tau}.")
     axis = as_axis(dim, logits.ndim, "dim")
@@ -82,7 +83,7 @@ def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: in
 
 def rrelu(input: Tensor, lower: float = 1.0 / 8, upper: float = 1.0 / 3) -> Tensor:
     """Scales each negative element by a slope of its own, drawn evenly from [lower, upper)."""
-    require_real(input)
+    floating(input)
     if not as_number(lower, "lower") <= as_number(upper, "upper"):
         raise error(ValueError, f"the 'lower' must not exceed 'upper', but got {lower} and {upper}.")
     slopes = _core.uniform(input.shape, real_dtype(input.dtype), None) * (upper - lower) + lower

@@ -10,8 +10,8 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, int32, int64
 from sorus.ops._arguments import Ints, as_ints, as_number, per_axis, require_rank, require_shape
-from sorus.ops._precision import widened
-from sorus.ops._windows import not_from_the_end, padding_sides, require_floating
+from sorus.ops._precision import floating, widened
+from sorus.ops._windows import not_from_the_end, padding_sides
 from sorus.ops.resizing import scaled_sizes
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _lp_pool(count: int, x: Tensor, power: float, kernel_size: Ints, stride: Int
     steps = kernel_size if stride is None else stride
     if power == math.inf:
         return _max_pool(count, abs(x), kernel_size, steps, 0, 1, ceil_mode, False)  # type: ignore[no-any-return]
-    means = _avg_pool(count, widened(require_floating(x, "x")) ** power, kernel_size, steps, 0, ceil_mode, True, 0)
+    means = _avg_pool(count, widened(floating(x, "x")) ** power, kernel_size, steps, 0, ceil_mode, True, 0)
     sums = means * math.prod(per_axis(kernel_size, count, "kernel_size"))
     if power > 1:  # the root is infinitely steep at zero
         return _core.cast(_core.select(sums == 0, 0, _core.select(sums == 0, 1, sums) ** (1 / power)), x.dtype)
@@ -240,7 +240,7 @@ def _fractional_max_pool(
     shape = (*x.shape[:-count], count)
     if samples is None:
         samples = _core.uniform(shape, float32, None)
-    elif require_floating(samples, "_random_samples").shape != (1, *shape):
+    elif floating(samples, "_random_samples").shape != (1, *shape):
         require_shape(samples, "_random_samples", shape)
     shifts = _core.reshape(widened(samples), (-1, count))
     ranges = []

@@ -10,8 +10,8 @@ from sorus import _core
 from sorus._errors import error
 from sorus.common.dtype import float32, float64, int64
 from sorus.ops._arguments import Ints, Shape, as_ints, as_number, choose, per_axis, require_rank, require_shape
-from sorus.ops._precision import widened
-from sorus.ops._windows import channels_last, not_from_the_end, require_floating
+from sorus.ops._precision import floating, widened
+from sorus.ops._windows import channels_last, not_from_the_end
 
 if TYPE_CHECKING:
     from sorus.common.tensor import Tensor
@@ -102,7 +102,7 @@ def resample(
         scales = []
     coordinates = "align_corners" if align_corners else "half_pixel"
     if mode == "bicubic":
-        return resize_cubic(require_floating(x, "input"), sizes, coordinates, scales, tabulated=not like_mint)
+        return resize_cubic(floating(x, "input"), sizes, coordinates, scales, tabulated=not like_mint)
     if mode == "linear" and sizes[0] == 1 and not like_mint:
         coordinates = "align_corners"
     if mode.endswith("linear"):
@@ -151,7 +151,7 @@ def affine_grid(theta: Tensor, size: Shape, align_corners: bool = False) -> Tens
     if len(shape) not in (4, 5) or min(shape) < 0:
         raise error(ValueError, f"the 'size' must be the shape of a batch of images or volumes, but got {shape}.")
     count = len(shape) - 2
-    matrices = widened(require_floating(require_shape(theta, "theta", (shape[0], count, count + 1)), "theta"))
+    matrices = widened(floating(require_shape(theta, "theta", (shape[0], count, count + 1)), "theta"))
     # A sum of one term an axis, in which the coordinates lead, so that the large additions run along rows.
     columns = _core.reshape(matrices, (*matrices.shape, *[1] * count))
     grid = columns[:, :, count]
@@ -178,7 +178,7 @@ def crop_and_resize(
     sizes, olds = per_axis(crop_size, 2, "crop_size"), require_rank(image, "image", 4).shape[1:3]
     require_pixels(olds, sizes)
     count = require_rank(boxes, "boxes", 2).shape[0]
-    corners = _core.cast(require_floating(require_shape(boxes, "boxes", (count, 4)), "boxes"), float32)
+    corners = _core.cast(floating(require_shape(boxes, "boxes", (count, 4)), "boxes"), float32)
     owners = require_shape(box_indices, "box_indices", (count,))[:, None, None]
     owners = not_from_the_end(owners, len(image))
 

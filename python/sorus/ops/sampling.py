@@ -22,6 +22,7 @@ from sorus.ops._arguments import (
     require_tensor,
     unpacked,
 )
+from sorus.ops._precision import floating
 from sorus.ops._streams import Seed, fixed_key, generator_key, next_key, starting_at
 from sorus.ops.arithmetic import cast
 
@@ -194,13 +195,6 @@ def real_dtype(dtype: Type) -> Type:
     return float64 if dtype is float64 else float32
 
 
-def require_real(x: Tensor, argument: str = "input") -> Tensor:
-    """Gives back a Tensor that has a floating-point dtype."""
-    if not require_tensor(x, argument).dtype.is_floating_point:
-        raise error(TypeError, f"the '{argument}' must have a floating-point dtype, but got {x.dtype}.")
-    return x
-
-
 def _largest_whole(dtype: Type) -> int:
     """The end of the run of whole numbers that a dtype holds exactly."""
     exact = {bool_: 1, bfloat16: 2**8, float16: 2**11, float32: 2**24, float64: 2**53}
@@ -216,7 +210,7 @@ def normal_(input: Tensor, mean: float = 0, std: float = 1, *, generator: Genera
     """Fills `input` with normal draws."""
     if not as_number(std, "std") >= 0:
         raise error(ValueError, f"the 'std' must not be negative, but got {std}.")
-    draws = _core.normal(require_real(input).shape, real_dtype(input.dtype), generator_key(generator))
+    draws = _core.normal(floating(input).shape, real_dtype(input.dtype), generator_key(generator))
     return _filled(input, draws * std + mean)
 
 
@@ -257,7 +251,7 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
     if not as_number(lambd, "lambd") > 0:
         raise error(ValueError, f"the 'lambd' must be positive, but got {lambd}.")
     source = starting_at(generator_key(generator))
-    return _filled(input, standard_exponential(require_real(input).shape, input.dtype, source) / lambd)
+    return _filled(input, standard_exponential(floating(input).shape, input.dtype, source) / lambd)
 
 
 __all__ = [

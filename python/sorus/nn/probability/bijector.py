@@ -19,7 +19,7 @@ from sorus.nn.probability._parameters import (
     printed,
 )
 from sorus.ops._arguments import broadcast_shapes
-from sorus.ops.sampling import require_real
+from sorus.ops._precision import floating
 
 _FUNCTIONS = ("forward", "inverse", "forward_log_jacobian", "inverse_log_jacobian")
 
@@ -58,9 +58,9 @@ class Bijector(Cell):
         return tensor
 
     def _check_value_dtype(self, value: Tensor) -> Tensor:
-        if self._dtype is not None and require_real(value, "value").dtype != self._dtype:
+        if self._dtype is not None and floating(value, "value").dtype != self._dtype:
             raise error(TypeError, f"the 'value' must be {self._dtype}, but got {value.dtype}.")
-        return require_real(value, "value")
+        return floating(value, "value")
 
     def _falling(self) -> Tensor | None:
         """Where the map falls, or None if it rises everywhere."""

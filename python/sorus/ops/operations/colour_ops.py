@@ -9,10 +9,7 @@ from sorus.common.dtype import Type
 from sorus.ops._arguments import (
     require_shape,
 )
-from sorus.ops._precision import widened
-from sorus.ops._windows import (
-    require_floating,
-)
+from sorus.ops._precision import floating, widened
 from sorus.ops.primitive import plain
 
 if TYPE_CHECKING:
@@ -20,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def _components(x: Tensor, argument: str) -> tuple[Tensor, Tensor, Tensor]:
-    require_shape(x, argument, (*require_floating(x, argument).shape[:-1], 3))
+    require_shape(x, argument, (*floating(x, argument).shape[:-1], 3))
     values = widened(x)
     return values[..., 0], values[..., 1], values[..., 2]
 

@@ -10,6 +10,7 @@ from sorus._errors import error
 from sorus.common.dtype import Type, float32, float64, int32, int64, uint8
 from sorus.ops import distributions, sampling
 from sorus.ops._arguments import Operand, Shape, as_fraction, as_int, as_ints, as_number, require_rank, require_tensor
+from sorus.ops._precision import floating
 from sorus.ops._streams import Seed, starting_at
 from sorus.ops.operations.random_ops import _Sampler, _Seeded
 from sorus.ops.primitive import Primitive, configurable
@@ -128,7 +129,7 @@ class LogNormalReverse(Primitive):
     std: float = 2.0
 
     def __call__(self, input: Tensor) -> Tensor:
-        draws = _core.normal(sampling.require_real(input).shape, sampling.real_dtype(input.dtype), None)
+        draws = _core.normal(floating(input).shape, sampling.real_dtype(input.dtype), None)
         return _core.cast(_core.exp(draws * as_number(self.std, "std") + as_number(self.mean, "mean")), input.dtype)
 
 

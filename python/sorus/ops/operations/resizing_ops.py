@@ -18,10 +18,7 @@ from sorus.ops._arguments import (
     require_rank,
     require_shape,
 )
-from sorus.ops._precision import widened
-from sorus.ops._windows import (
-    require_floating,
-)
+from sorus.ops._precision import floating, widened
 from sorus.ops.primitive import Primitive, configurable, plain
 from sorus.ops.resizing import keys_kernel, require_pixels, resize_cubic
 
@@ -86,7 +83,7 @@ class ResizeBicubic(_Resize):
 
     def __call__(self, images: Tensor, size: Shape) -> Tensor:
         coordinates = _coordinates(self.align_corners, self.half_pixel_centers)
-        require_floating(require_rank(images, "images", 4), "images")
+        floating(require_rank(images, "images", 4), "images")
         return resize_cubic(images, per_axis(size, 2, "size"), coordinates, (), tabulated=True)
 
 
@@ -258,7 +255,7 @@ class ExtractGlimpse(Primitive):
         return _core.minimum(_core.maximum(_core.mean(x, (1, 2), True) + spread, low), high)
 
     def __call__(self, x: Tensor, size: Shape, offsets: Tensor) -> Tensor:
-        batch, *olds, channels = require_floating(require_rank(x, "x", 4), "x").shape
+        batch, *olds, channels = floating(require_rank(x, "x", 4), "x").shape
         sizes, centres = per_axis(size, 2, "size"), widened(require_shape(offsets, "offsets", (batch, 2)))
         require_pixels(olds, sizes)
         pixels, inside = [], []
